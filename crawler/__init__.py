@@ -1,0 +1,1 @@
+"""Gets pages: spiders, the frontier, archives and the commands."""

@@ -1,0 +1,1 @@
+"""The commands that `scrapy` in the checkout and `mainblock` anywhere offer."""

@@ -1,0 +1,1 @@
+"""Understands one page. Knows nothing of Scrapy, Redis or the store."""

@@ -1,0 +1,9 @@
+"""The errors that analysing a page can end in. Their messages are written for users."""
+
+
+class PageError(ValueError):
+    """A page that cannot be analysed, such as one past a limit."""
+
+
+class ModelError(ValueError):
+    """Models or training data that cannot be used."""

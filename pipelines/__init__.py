@@ -1,0 +1,1 @@
+"""What happens to a page once it is fetched: analysis, rendering, storage and export."""
