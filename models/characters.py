@@ -1,0 +1,87 @@
+"""What counts as a letter, a digit or punctuation in any script, and how much text a character is worth."""
+
+import re
+from enum import IntEnum
+
+import numpy as np
+
+from models.tree import Floats, Ints
+
+
+class Character(IntEnum):
+    LETTER = 0
+    CAPITAL = 1
+    HAN = 2  # and kana and Hangul: a syllable or more in one character
+    DIGIT = 3
+    SPACE = 4
+    COMMA = 5
+    STOP = 6
+    COLON = 7
+    SEPARATOR = 8
+    QUOTE = 9
+    SYMBOL = 10
+    UNPUNCTUATED = 11  # Thai, Lao and Khmer, where a space does the work of a comma or a full stop
+
+
+def _character_table() -> Ints:
+    table = np.full(0x10000, Character.LETTER, np.intp)
+    spans = {
+        Character.SYMBOL: [
+            "\x00\x40",
+            "\x5b\x60",
+            "\x7b\xbf",
+            "\u2000\u2bff",
+            "\u3000\u303f",
+            "\ue000\uf8ff",
+            "\uff00\uffff",
+        ],
+        Character.CAPITAL: ["AZ", "ÀÞ", "ΑΩ", "ЀЯ"],
+        Character.HAN: ["\u3040\u30ff", "\u3400\u9fff", "\uac00\ud7af", "\uf900\ufaff"],
+        Character.DIGIT: ["09", "０９", "٠٩", "۰۹", "०९"],
+        Character.UNPUNCTUATED: ["\u0e00\u0eff", "\u1780\u17d3"],
+    }
+    singles = {
+        Character.SPACE: " \n\t",
+        Character.COMMA: ",;，、；،؛፣၊",
+        Character.STOP: ".!?。！？．؟۔।॥։።။។།",
+        Character.COLON: ":：",
+        Character.SEPARATOR: "|/>»›·•｜→",
+        Character.QUOTE: "\"'“”‘’„«「」『』《》()（）",
+    }
+    for kind, pairs in spans.items():
+        for pair in pairs:
+            table[ord(pair[0]) : ord(pair[1]) + 1] = kind
+    for kind, characters in singles.items():
+        table[[ord(character) for character in characters]] = kind
+    return table
+
+
+KINDS = _character_table()
+WORTH = np.where(np.arange(len(Character)) == Character.HAN, 2.5, 1.0).astype(np.float32)
+
+_CJK = "\u3001-\u30ff\u3400-\u9fff\uff01-\uff5e"
+_WRAPPED_CJK = re.compile(rf"(?<=[{_CJK}])[ \t\r]*\n[ \t\r\n]*(?=[{_CJK}])")
+# Controls, which XML forbids, and marks of no width, which split words for a search.
+UNSEEN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
+
+
+def code_points(text: str) -> np.typing.NDArray[np.uint32]:
+    return np.frombuffer(text.encode("utf-32-le"), np.uint32)
+
+
+def count_characters(texts: list[str]) -> Floats:
+    """For each text, how many characters of each kind it has."""
+    rows = np.repeat(np.arange(len(texts)) * len(Character), list(map(len, texts)))
+    kinds = KINDS.take(code_points("".join(texts)), mode="clip")
+    counts = np.bincount(rows + kinds, minlength=len(texts) * len(Character))
+    return counts.reshape(len(texts), len(Character)).astype(np.float32)
+
+
+def unwrap(text: str) -> str:
+    """Drop the source's line breaks between Chinese or Japanese characters, where they are no space."""
+    return text if text.isascii() or "\n" not in text else _WRAPPED_CJK.sub("", text)
+
+
+def squeeze(text: str) -> str:
+    """Running text as a browser shows it."""
+    return " ".join(unwrap(text).split())

@@ -1,0 +1,52 @@
+"""Bytes to a tree: the one parse of a page."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urljoin
+
+from lxml import etree
+from w3lib.encoding import html_to_unicode
+
+from models.errors import PageError
+
+MAX_NESTING = 2048  # libxml2's own limit
+MAX_TAGS = 1_000_000
+
+# Browsers ignore these end tags. libxml2 closes every open element at them, and moves what follows out of the tree.
+_PAGE_END = re.compile(rb"</(?:body|html|BODY|HTML|Body|Html)\s{0,9}>")
+
+
+@dataclass(frozen=True)
+class Document:
+    root: etree._Element
+    url: str | None
+    base_url: str | None
+    encoding: str
+
+
+def parse(body: bytes | str, url: str | None, content_type: str | None = None) -> Document:
+    """Parse any tag soup. A page past a limit raises PageError, and is never returned in part."""
+    encoding, text = ("utf-8", body) if isinstance(body, str) else html_to_unicode(content_type, body, url=url or "")
+    source = _PAGE_END.sub(b"", text.removeprefix("\ufeff").encode("utf-8", "replace").replace(b"\0", b""))
+    if len(source) > MAX_TAGS and source.count(b"<") > MAX_TAGS:
+        raise PageError(f"the page has more than {MAX_TAGS:,} tags")
+    parser = etree.HTMLParser(
+        encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+    )
+    root: etree._Element | None = etree.fromstring(source, parser)
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log.filter_from_fatals()):
+        raise PageError(f"the page's tags are nested more than {MAX_NESTING:,} deep")
+    if root is None:
+        root = parser.makeelement("html")
+    return Document(root, url, _base_url(root, url), encoding)
+
+
+def _base_url(root: etree._Element, url: str | None) -> str | None:
+    for base in root.iter("base"):
+        if href := base.get("href", "").strip():
+            with suppress(ValueError):
+                if (joined := urljoin(url or "", href)).lower().startswith(("http://", "https://")):
+                    return joined
+            break
+    return url

@@ -1,0 +1,93 @@
+"""A tree's elements in document order, with its shape as arrays, so that NumPy can do what a recursion would."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from lxml import etree
+from numpy.typing import NDArray
+
+Ints = NDArray[np.intp]
+Floats = NDArray[np.floating[Any]]
+Bools = NDArray[np.bool_]
+
+BLOCK_TAGS = (
+    "html head body div p li ul ol dl dt dd h1 h2 h3 h4 h5 h6 table caption thead tbody tfoot tr td th pre blockquote "
+    "article main section header footer nav aside form figure figcaption address details summary center fieldset "
+    "legend hgroup menu dir dialog hr br xmp listing plaintext marquee search"
+).split()
+INLINE_TAGS = (
+    "a span b strong i em u font small big sub sup code kbd samp tt var cite q abbr time label button input img "
+    "picture source noscript mark del s strike ins ruby wbr nobr bdi bdo dfn math"
+).split()
+TAG_CODES = {tag: code for code, tag in enumerate(["other", *BLOCK_TAGS, *INLINE_TAGS])}
+
+
+def tag_set(tags: str) -> Bools:
+    """A table that says, for each tag code, whether it is one of these tags."""
+    table = np.zeros(len(TAG_CODES), bool)
+    table[[TAG_CODES[tag] for tag in tags.split()]] = True
+    return table
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Element `i` holds the elements `i` to `end[i]`. The root is element 0, and its own parent.
+
+    Reading the page gives two events for each element: it opens, and it closes.
+    """
+
+    elements: list[etree._Element]
+    tags: Ints
+    parent: Ints
+    end: Ints
+    depth: Ints
+    opens: Ints
+    closes: Ints
+
+    def inherited(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For each element, the sum of the values of itself and its ancestors."""
+        steps = np.empty((2 * len(values), *values.shape[1:]), values.dtype)
+        steps[self.opens], steps[self.closes] = values, -values
+        return steps.cumsum(axis=0, dtype=values.dtype)[self.opens]
+
+    def within(self, marked: Bools) -> Bools:
+        """Whether each element is marked or has a marked ancestor."""
+        return np.maximum.accumulate(self.end * marked) > np.arange(len(marked))
+
+    def nearest(self, marked: Bools) -> Ints:
+        """For each element, the closest marked one of itself and its ancestors, or else the root."""
+        return follow(np.where(marked, np.arange(len(marked)), self.parent))
+
+    def count_inside(self, marked: Bools) -> Ints:
+        """How many marked elements each element holds, itself included."""
+        before = np.concatenate(([0], marked.cumsum()))
+        return before[self.end] - before[:-1]
+
+    def common_ancestor(self, first: int, last: int) -> int:
+        """The lowest element above both of these."""
+        first, last = min(first, last), max(first, last)
+        return int(np.flatnonzero(self.end[: first + 1] > last)[-1])
+
+
+def follow(pointers: Ints) -> Ints:
+    """Where each chain of pointers ends. Each round doubles the distance covered."""
+    while ((further := pointers[pointers]) != pointers).any():
+        pointers = further
+    return pointers
+
+
+def flatten(root: etree._Element) -> Tree:
+    elements = list(root.iter())
+    count = len(elements)
+    position = np.arange(count)
+    index = dict(zip(elements, range(count), strict=True))
+    index[root.getparent()] = 0  # type: ignore[index]
+    parent = np.array([index[element.getparent()] for element in elements])  # type: ignore[index]
+    last_child = position.copy()
+    np.maximum.at(last_child, parent, position)
+    end = follow(last_child) + 1
+    depth = position - np.bincount(end, minlength=count + 1).cumsum()[:count]
+    code = TAG_CODES.get
+    tags = np.array([code(element.tag, 0) for element in elements])  # type: ignore[arg-type]
+    return Tree(elements, tags, parent, end, depth, 2 * position - depth, 2 * end - depth - 1)

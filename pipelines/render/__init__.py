@@ -1,0 +1,1 @@
+"""Text, Markdown and XHTML, all written from one outline of the kept blocks."""
