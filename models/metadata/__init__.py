@@ -1,0 +1,47 @@
+"""A page's title, author, date, language and next page. What the page does not say is None, never a guess."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.metadata.author import read_author, read_poster
+from models.metadata.declared import Declared, read_declared
+from models.metadata.language import read_locale, sample_text
+from models.metadata.pager import read_next_page
+from models.metadata.places import find_places
+from models.metadata.published import read_posted, read_published
+from models.metadata.title import find_headline, read_title
+from models.page import Page
+from models.tree import Bools
+
+__all__ = ["Declared", "Metadata", "find_headline", "read_byline", "read_declared", "read_metadata"]
+
+
+@dataclass(frozen=True)
+class Metadata:
+    title: str | None
+    author: str | None
+    published: str | None
+    language: str | None
+    next_page: str | None
+
+
+def read_metadata(declared: Declared, page: Page, kept: Bools) -> Metadata:
+    """`kept` marks the blocks of the main text."""
+    body = np.flatnonzero(kept)
+    headline = find_headline(declared, page)
+    places = find_places(page, headline, body)
+    locale = read_locale(declared.locales, sample_text(page, body))
+    return Metadata(
+        title=read_title(declared, page, headline),
+        author=read_author(declared, page, places),
+        published=read_published(declared, page, places, locale),
+        language=locale.partition("-")[0] or None,
+        next_page=read_next_page(declared, page),
+    )
+
+
+def read_byline(page: Page, start_block: int, stop_block: int, body: range) -> tuple[str | None, str | None]:
+    """The author and date of the post or comment that spans these blocks, of which `body` is its text."""
+    around = [range(start_block, body.start), range(body.stop, stop_block)]
+    return read_poster(page, around), read_posted(page, around)

@@ -1,0 +1,86 @@
+"""The language of a page's text. Declarations are often a template's default, so the text has the last word."""
+
+import re
+from collections import Counter
+from functools import cache
+
+import numpy as np
+
+from models.metadata.words import read_lists
+from models.page import Page
+from models.tree import Ints
+
+SAMPLE_LENGTH = 600
+_LOCALE = re.compile(r"([a-z]{2,3})(?:-[a-z]{4})?(?:-([a-z]{2}))?(?![a-z])")
+_ALIASES = {"nb": "no", "nn": "no", "cn": "zh", "jp": "ja", "iw": "he", "in": "id", "fil": "tl", "ua": "uk", "cz": "cs"}
+
+# Where each range of code points starts, and its script. A script that one language owns is named for it.
+_RANGES = {
+    0x0: "", 0x41: "Latin", 0x5B: "", 0x61: "Latin", 0x7B: "", 0xC0: "Latin", 0x250: "", 0x370: "el",
+    0x400: "Cyrillic", 0x530: "hy", 0x590: "he", 0x600: "Arabic", 0x700: "", 0x900: "Devanagari", 0x980: "bn",
+    0xA00: "pa", 0xA80: "gu", 0xB00: "or", 0xB80: "ta", 0xC00: "te", 0xC80: "kn", 0xD00: "ml", 0xD80: "si",
+    0xE00: "th", 0xE80: "lo", 0xF00: "bo", 0x1000: "my", 0x10A0: "ka", 0x1100: "", 0x1200: "am", 0x13A0: "",
+    0x1780: "km", 0x1800: "", 0x1E00: "Latin", 0x1F00: "el", 0x2000: "", 0x3040: "ja", 0x3100: "", 0x3400: "zh",
+    0xA000: "", 0xAC00: "ko", 0xD7B0: "",
+}  # fmt: skip
+_STARTS = np.array(list(_RANGES))
+# Latin words turn up in every language's pages, and a CJK character says as much as several letters.
+_WEIGHTS = {"": 0, "Latin": 1, "zh": 6, "ja": 6, "ko": 5}
+_RIVALS = {"he": ("yi",), "bn": ("as",), "am": ("ti",), "bo": ("dz",)}
+
+
+def sample_text(page: Page, body: Ints) -> str:
+    """Some of the longest blocks of the main text, or of the page when that has next to none. Code is no language."""
+    prose = page.plain * ~page.preformatted
+    blocks = body if prose[body].sum() >= 40 else np.arange(len(prose))
+    longest = blocks[np.argsort(-prose[blocks], kind="stable")[:30]].tolist()
+    return " ".join(page.texts[block][: SAMPLE_LENGTH // 4] for block in longest if not page.preformatted[block])
+
+
+def read_locale(declared: list[str], text: str) -> str:
+    """An ISO 639 code, with the declared region if the declaration is borne out, as in en-gb; empty when unknown."""
+    claims = [match for value in declared if (match := _LOCALE.match(value.lower().replace("_", "-")))]
+    codes = [_ALIASES.get(claim[1], claim[1]) for claim in claims]
+    language = _language(text[:SAMPLE_LENGTH], codes[0] if codes else "")
+    regions = [claim[2] for code, claim in zip(codes, claims, strict=True) if code == language and claim[2]]
+    return "-".join([language, *regions[:1]])
+
+
+def _language(text: str, claimed: str) -> str:
+    script = _script(text)
+    if script.islower():
+        return claimed if claimed in _RIVALS.get(script, ()) else script
+    words = text.lower().split()
+    votes = Counter(language for word in _common_words().keys() & words for language in _common_words()[word])
+    (best, most), (_, second) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
+    if claimed in ("zh", "ja", "ko") and script and most >= 2:
+        claimed = ""
+    if not claimed:
+        return best if most >= 2 and most > second and most * 15 >= len(words) else ""
+    # A language that we have no words for would otherwise lose to its nearest neighbour.
+    needed = votes[claimed] * 1.5 + 3 if claimed in read_lists("languages") else 12
+    return best if most >= needed else claimed
+
+
+def _script(text: str) -> str:
+    if text.isascii():
+        return "Latin" if text else ""
+    points = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
+    counts: Counter[str] = Counter()
+    for script, count in zip(
+        _RANGES.values(), np.bincount(_STARTS.searchsorted(points, "right") - 1).tolist(), strict=False
+    ):
+        if count:
+            counts[script] += count * _WEIGHTS.get(script, 2)
+    if counts["ja"] * 6 > counts["zh"]:  # Japanese is written in kana and Han characters together.
+        counts["ja"] += counts.pop("zh", 0)
+    return counts.most_common(1)[0][0]
+
+
+@cache
+def _common_words() -> dict[str, list[str]]:
+    languages: dict[str, list[str]] = {}
+    for language, words in read_lists("languages").items():
+        for word in words.split():
+            languages.setdefault(word, []).append(language)
+    return languages
