@@ -1,0 +1,1 @@
+"""The two ways to get pages: `site` and `warc`."""

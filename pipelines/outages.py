@@ -1,0 +1,85 @@
+"""Calls to the store and to Redis: waiting while they are away, and keeping their passwords out of messages."""
+
+import asyncio
+import logging
+import re
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+from urllib.parse import unquote
+
+logger = logging.getLogger("mainblock")
+T = TypeVar("T")
+
+# A wrong address and an outage look alike, so a service that has never answered gets little time.
+FIRST_CONTACT_SECONDS = 5.0
+_PASSWORD = re.compile(r"^(?:[^/@]*://)?[^:/]*:(?!//)(.*)@|password=([^&\s]*)", re.DOTALL)
+
+
+class ServiceError(Exception):
+    """The store or the queue cannot be used. The message is written for users."""
+
+
+class Unavailable(ServiceError):
+    """The store or the queue does not answer now, but may later."""
+
+
+def redact(url: str, within: str | None = None) -> str:
+    """The URL without its password, or the text `within` without that password."""
+    if within is None:
+        return _PASSWORD.sub(_starred, url)
+    for match in _PASSWORD.finditer(url):
+        # A password with a stray `@` or `/` is split by the libraries, which then quote the pieces as a host.
+        password = match[1] or match[2] or ""
+        for piece in filter(None, (password, unquote(password), *re.split(r"[@/?#:]", password))):
+            within = re.sub(rf"(?<!\w){re.escape(piece)}(?!\w)", "***", within)
+    return within
+
+
+def _starred(match: re.Match[str]) -> str:
+    start, end = match.span(match.lastindex or 0)
+    return f"{match.string[match.start() : start]}***{match.string[end : match.end()]}"
+
+
+class Caller:
+    """Makes one service's blocking calls from the event loop, one at a time, and repeats them through an outage."""
+
+    def __init__(self, patience: float, is_remote: bool) -> None:
+        self.patience = patience
+        self._has_answered = False
+        # A local file answers faster than a thread can be woken; a server must not stall the downloads.
+        self._thread = ThreadPoolExecutor(1) if is_remote else None
+        self._failure: ServiceError | None = None
+
+    async def __call__(self, function: Callable[[], T]) -> T:
+        since: float | None = None
+        while self._failure is None:
+            started = time.monotonic()
+            try:
+                result = await self._once(function)
+            except Unavailable as error:
+                if since is None and self._has_answered:
+                    logger.warning("Waiting up to %g s for %s", self.patience, error)
+                since = since or started
+                self._give_up_if_late(error, time.monotonic() - since)
+                await asyncio.sleep(0.25)
+            else:
+                if since is not None and self._has_answered:
+                    logger.info("Going on after an outage of %.0f s", time.monotonic() - since)
+                self._has_answered = True
+                return result
+        raise self._failure
+
+    def hurry(self) -> None:
+        """The user wants to stop, so an outage is no longer worth waiting out."""
+        self.patience = min(self.patience, FIRST_CONTACT_SECONDS)
+
+    async def _once(self, function: Callable[[], T]) -> T:
+        if self._thread is None:
+            return function()
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function)
+
+    def _give_up_if_late(self, error: Unavailable, waited: float) -> None:
+        if waited >= (self.patience if self._has_answered else min(self.patience, FIRST_CONTACT_SECONDS)):
+            self._failure = ServiceError(f"gave up after {waited:.0f} s on {error}")

@@ -1,0 +1,170 @@
+"""One small face for SQLite and PostgreSQL, so that the store's SQL is written once."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pipelines.outages import ServiceError, Unavailable, redact
+
+Row = tuple[Any, ...]
+
+
+class StoreError(ServiceError):
+    """A store that cannot be used, however long we wait."""
+
+
+class Database:
+    """A connection that is made when needed, and made again after an error. SQL marks its parameters with `?`."""
+
+    label: str
+    is_remote: bool
+    types: dict[str, str]
+    """The column types that the dialects spell differently."""
+    _errors: type[Exception]
+    _begin: str
+    _connection: Any = None
+
+    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+        with self._cursor() as cursor:
+            cursor.execute(self._dialect(sql), parameters)
+            return list(cursor.fetchall()) if cursor.description else []
+
+    def run_many(self, sql: str, rows: Sequence[Sequence[Any]]) -> None:
+        if rows:
+            with self._cursor() as cursor:
+                cursor.executemany(self._dialect(sql), rows)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.run(self._begin)
+        try:
+            yield
+            self.run("COMMIT")
+        except BaseException:
+            self.close()
+            raise
+
+    def has_table(self, name: str) -> bool:
+        raise NotImplementedError
+
+    def lock_schema(self) -> None:
+        """Within a transaction, keep other workers from creating the same tables at the same moment."""
+
+    def close(self) -> None:
+        if self._connection is not None:
+            with suppress(self._errors):
+                self._connection.close()
+            self._connection = None
+
+    @contextmanager
+    def _cursor(self) -> Iterator[Any]:
+        try:
+            if self._connection is None:
+                self._connection = self._connect()
+            yield self._connection.cursor()
+        except self._errors as error:
+            self.close()
+            raise self._explain(error) from None
+
+    def _connect(self) -> Any:
+        raise NotImplementedError
+
+    def _explain(self, error: Exception) -> ServiceError:
+        raise NotImplementedError
+
+    def _dialect(self, sql: str) -> str:
+        return sql
+
+
+class Sqlite(Database):
+    is_remote = False
+    _errors = sqlite3.Error
+    _begin = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path, sync_commits: bool = False) -> None:
+        self.path = path.resolve()
+        self.label = str(self.path)
+        self.types = {"serial": "INTEGER PRIMARY KEY", "name": "TEXT", "bytes": "BLOB"}
+        self._synchronous = "FULL" if sync_commits else "NORMAL"
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.run("SELECT 1 FROM sqlite_master WHERE name = ?", [name]))
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.path, timeout=2, isolation_level=None, check_same_thread=False)
+        connection.executescript(
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
+            f"PRAGMA synchronous = {self._synchronous}"
+        )
+        return connection
+
+    def _explain(self, error: Exception) -> ServiceError:
+        is_busy = getattr(error, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_PROTOCOL"))
+        return (Unavailable if is_busy else StoreError)(f"the store {self.label}: {error}")
+
+
+class Postgres(Database):
+    is_remote = True
+    _begin = "BEGIN"
+
+    def __init__(self, url: str) -> None:
+        try:
+            import psycopg
+        except ImportError:
+            raise StoreError("a PostgreSQL store needs an extra: pip install 'mainblock[postgres]'") from None
+        self._psycopg = psycopg
+        self._errors = psycopg.Error
+        self._url = url
+        self.label = redact(url)
+        # Byte order, as in SQLite and Python, lets the pages of several stores be merged as they stream.
+        self.types = {"serial": "BIGSERIAL PRIMARY KEY", "name": 'TEXT COLLATE "C"', "bytes": "BYTEA"}
+
+    def has_table(self, name: str) -> bool:
+        return self.run("SELECT to_regclass(?)", [name])[0][0] is not None
+
+    def lock_schema(self) -> None:
+        self.run("SELECT pg_advisory_xact_lock(hashtext('mainblock'))")
+
+    def _connect(self) -> Any:
+        try:
+            given = self._psycopg.conninfo.conninfo_to_dict(self._url)
+        except self._errors:
+            # The library's message quotes the URL, password and all.
+            raise StoreError(f"STORE_URL: {self.label} is not a valid PostgreSQL URL") from None
+        defaults = {"connect_timeout": 5, "tcp_user_timeout": 20_000, "keepalives_idle": 10, "client_encoding": "utf8"}
+        options: dict[str, Any] = {**defaults, **given}
+        return self._psycopg.connect(autocommit=True, **options)
+
+    def _explain(self, error: Exception) -> ServiceError:
+        cause = redact(self._url, within=str(error).strip().partition("\n")[0])
+        is_refusal = any(words in cause for words in ("authentication failed", "does not exist", "no password"))
+        is_full = isinstance(error, self._psycopg.errors.DiskFull)
+        may_pass = isinstance(error, self._psycopg.OperationalError) and not is_refusal and not is_full
+        return (Unavailable if may_pass else StoreError)(f"the store {self.label}: {cause}")
+
+    def _dialect(self, sql: str) -> str:
+        return sql.replace("?", "%s")
+
+
+def sqlite_path(url: str) -> Path | None:
+    """The file that a store's URL or plain path names, or None for a server."""
+    if url.startswith("sqlite:///"):
+        return Path(url.removeprefix("sqlite:///")).expanduser()
+    return None if "://" in url else Path(url).expanduser()
+
+
+def connect(url: str, create: bool, sync_commits: bool = False) -> Database:
+    if url.startswith(("postgresql://", "postgres://")):
+        return Postgres(url)
+    path = sqlite_path(url)
+    if path is None or path.is_dir():
+        raise StoreError(f"STORE_URL: {redact(url)!r} is neither sqlite:///FILE nor postgresql://HOST/DATABASE")
+    if not create and not path.exists():
+        raise StoreError(f"there is no store at {path}; run a crawl first, or set STORE_URL")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StoreError(f"the store {path}: {error.strerror}") from None
+    return Sqlite(path, sync_commits)
