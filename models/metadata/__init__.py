@@ -8,7 +8,7 @@ from models.metadata.author import read_author, read_poster
 from models.metadata.declared import Declared, read_declared
 from models.metadata.language import read_locale, sample_text
 from models.metadata.pager import read_next_page
-from models.metadata.places import find_places
+from models.metadata.places import Stretch, find_places
 from models.metadata.published import read_posted, read_published
 from models.metadata.title import find_headline, read_title
 from models.page import Page
@@ -43,5 +43,5 @@ def read_metadata(declared: Declared, page: Page, kept: Bools) -> Metadata:
 
 def read_byline(page: Page, start_block: int, stop_block: int, body: range) -> tuple[str | None, str | None]:
     """The author and date of the post or comment that spans these blocks, of which `body` is its text."""
-    around = [range(start_block, body.start), range(body.stop, stop_block)]
-    return read_poster(page, around), read_posted(page, around)
+    before, after = Stretch(page, range(start_block, body.start)), Stretch(page, range(body.stop, stop_block))
+    return read_poster(before, after), read_posted(before, after)

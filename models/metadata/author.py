@@ -3,115 +3,182 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from models.metadata.dates import find_dates
 from models.metadata.declared import Declared
-from models.metadata.names import after_label, read_names, read_source
-from models.metadata.places import Places, block_at, elements_in, is_apart, lines_in, text_of
-from models.metadata.title import is_site_name
+from models.metadata.names import (
+    after_label,
+    is_known_person,
+    is_person,
+    read_declared_names,
+    read_names,
+    read_reporters,
+    read_source,
+)
+from models.metadata.places import Places, Stretch, block_at, is_own, text_of
 from models.metadata.words import phrases
-from models.page import Page
-from models.tree import TAG_CODES
+from models.page import IS_HEADING, Page
+from models.tree import TAG_CODES, tag_set
 
-_AUTHOR_CLASS = re.compile(r"author|autor|auteur|by-?line|writer|user-?_?name|nick|poster|creator|\bfn\b|\buser\b")
+_AUTHOR_WORDS = (
+    "author",
+    "autor",
+    "auteur",
+    "byline",
+    "by-line",
+    "writer",
+    "username",
+    "user-name",
+    "user_name",
+    "vcard",
+)
+_USER_WORDS = ("user", "poster", "creator", "member", "nick", "authi")
+_MAY_BE_MARKED = tag_set("a span div")
 _OTHER_CLASS = re.compile(
-    r"bio|desc|date|time|avatar|image|img|photo|role|job|position|social|label|count|rank|stat|title"
+    r"authori[stz]|bio|desc|date|time|avatar|ima?ge?|photo|role|job|position|social|label|count|rank|stat|title"
 )
-_PROFILE = re.compile(
-    r"/(?:authors?|autor(?:en|es)?|auteurs?|profile?s?|users?|u|members?|people|space)(?:list)?[/.?-]|[?&]uid="
+_AUTHOR_LINK = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?|members?)/.")
+_USER_LINK = re.compile(
+    r"(?:\b|_)(?:authors?|profile?s?|users?|u|members?|people|space)(?:list)?[/.?=-]|[?&]uid=|/[~@]"
 )
+_MAX_MARKED = 12
 _LINK = TAG_CODES["a"]
+
+
+class Named(NamedTuple):
+    block: int
+    element: int
+    names: list[str]
 
 
 def read_author(declared: Declared, page: Page, places: Places) -> str | None:
     """Several names are parted by semicolons. The site itself or a credited source stands only if nobody else does."""
-    fallback = None
+    fallback = ""
     for names in _candidates(declared, page, places):
-        if people := [
-            name for name in names if not is_site_name(name, declared) and name.lower() not in phrases("account")
-        ]:
-            return "; ".join(people)
+        if any(not declared.site.is_called(name) and name.lower() not in phrases("account") for name in names):
+            return "; ".join(names)
         fallback = fallback or "; ".join(names)
-    sources = (read_source(line) for blocks in places[:3] for _, line in lines_in(page, blocks))
-    return fallback or next((names[0] for names in sources if names), None)
+    sources = (read_source(line) for stretch in places[:3] for _, line in stretch.lines)
+    return next((names[0] for names in sources if names), fallback or None)
 
 
 def _candidates(declared: Declared, page: Page, places: Places) -> Iterator[list[str]]:
-    yield from map(read_names, declared.authors)
-    for blocks in (places.below, places.above, places.end):
-        found = [*_labelled(page, blocks), *_marked(page, blocks)]
-        for _, element, names in sorted(found, key=lambda one: one[0]):
-            if not is_apart(page, element, places.anchors):
+    def own(found: Iterator[Named]) -> Iterator[list[str]]:
+        return (names for block, _, names in found if is_own(page, places, block))
+
+    stated = [names for value in declared.authors if (names := read_declared_names(value))]
+    # The declared author is often whoever's account posted the page, or just the first of several.
+    for names in own(_labelled(Stretch(page, places.below.blocks[:5]))):
+        new = [name for name in names if not stated or name.lower() not in map(str.lower, stated[0])]
+        if not stated or any(map(is_known_person, new)):
+            yield names
+        break
+    yield from stated
+    is_site_stated = bool(stated)
+    for stretch in places[:3]:
+        for names in own(iter(sorted([*_labelled(stretch), *_marked(stretch)], key=lambda named: named.block))):
+            if not is_site_stated or is_person(names[0]):
                 yield names
+    for block in places.below.blocks[:8]:
+        yield read_reporters(page.texts[block][:60])
+    yield from own(_bare(Stretch(page, places.below.blocks[:4])))
+    yield from own(_bare(Stretch(page, places.above.blocks[-2:])))
 
 
-def _labelled(page: Page, blocks: range) -> Iterator[tuple[int, int, list[str]]]:
-    """Names after a label, with their block and element."""
-    for block, line in lines_in(page, blocks):
+def _labelled(stretch: Stretch) -> Iterator[Named]:
+    """Names after a label such as "By"."""
+    page = stretch.page
+    for block, line in stretch.lines:
         if (rest := after_label(line + "\t")) is not None:
-            if not rest.strip() and block + 1 < len(page.texts):
-                rest = page.texts[block + 1][:100]
-            is_plain = "\t" not in line and ":" not in line
-            if names := read_names(rest, is_marked=not is_plain):
-                yield block, int(page.leaf[block]), names
+            if not rest.strip() and block + 1 < len(page.texts) and page.length[block + 1] < 80:
+                rest = page.texts[block + 1]
+            # "By car" and "Von Berlin" are no bylines, but a link or a colon sets a user's name apart.
+            is_set_apart = line[: -len(rest.rstrip()) or None].rstrip(" ").endswith(("\t", ":", "：", "/"))
+            if (names := read_names(rest)) and (
+                is_set_apart or is_person(names[0]) or _is_byline(page, block, names[0])
+            ):
+                yield Named(block, int(page.leaf[block]), names)
 
 
-def _marked(page: Page, blocks: range) -> Iterator[tuple[int, int, list[str]]]:
+def _is_byline(page: Page, block: int, name: str) -> bool:
+    is_dated = next(find_dates(page.texts[block]), None) is not None
+    return is_dated or name.lower() in phrases("given name") or _marks_author(page.classes[page.leaf[block]], False)
+
+
+def _marked(stretch: Stretch) -> Iterator[Named]:
     """Names in the innermost elements that markup calls an author's. Those side by side are co-authors."""
-    marked = _author_elements(page, blocks)
-    named = [(element, names) for element in marked if (names := read_names(_first_line(page, element)))]
-    innermost = [
-        one
-        for one, (after, _) in zip(named, [*named[1:], (-1, [])], strict=False)
-        if not one[0] < after < page.tree.end[one[0]]
-    ]
-    for at, (element, _) in enumerate(innermost):
-        block = block_at(page, element)
-        same = [names for other, names in innermost[at:] if block_at(page, other) == block]
-        yield block, element, list(dict.fromkeys(name for names in same for name in names))
+    page = stretch.page
+    found: list[Named] = []
+    for element in _author_elements(stretch, is_post=False):
+        if names := read_names(text_of(page, element)):
+            if found and element < page.tree.end[found[-1].element]:
+                if len(found[-1].names) > 1 or found[-1].names[0].startswith(names[0]):
+                    continue
+                found.pop()
+            found.append(Named(block_at(page, element), element, names))
+    for at, (block, element, names) in enumerate(found):
+        others = [name for other in found[at + 1 :] if other.block == block for name in other.names if is_person(name)]
+        yield Named(block, element, list(dict.fromkeys(names + others)))
 
 
-def _author_elements(page: Page, blocks: range) -> list[int]:
-    found = []
-    for index in elements_in(page, blocks):
-        element = page.tree.elements[index]
-        if (
-            _names_author(page.classes[index])
-            or element.get("itemprop") in ("author", "creator")
-            or (element.tag == "a" and (element.get("rel") == "author" or _PROFILE.search(element.get("href", ""))))
+def _bare(stretch: Stretch) -> Iterator[Named]:
+    """A person's name that stands alone by the headline, or with a date."""
+    page = stretch.page
+    for block, line in stretch.lines:
+        if not IS_HEADING[page.tree.tags[page.box[block]]]:
+            for part in re.split(r"[\t|•·/]", line)[:4]:
+                if part.strip().partition(" ")[0].lower() in phrases("given name"):
+                    if (names := read_names(part)) and is_known_person(names[0]):
+                        yield Named(block, int(page.leaf[block]), names)
+
+
+def _author_elements(stretch: Stretch, is_post: bool) -> list[int]:
+    page, address = stretch.page, _USER_LINK if is_post else _AUTHOR_LINK
+    words = _AUTHOR_WORDS + _USER_WORDS * is_post
+    found = {index for index in stretch.with_class(words) if _marks_author(page.classes[index], is_post)}
+    for index in stretch.with_tag(_MAY_BE_MARKED):
+        get = page.tree.elements[index].get
+        if get(b"itemprop") == "author" or (
+            (href := get(b"href")) and (get(b"rel") == "author" or address.search(href))
         ):
-            found.append(index)
-    return found[:12]
+            found.add(index)
+    return sorted(found)[:_MAX_MARKED]
 
 
-@lru_cache(maxsize=2048)
-def _names_author(classes: str) -> bool:
-    return any(_AUTHOR_CLASS.search(name) and not _OTHER_CLASS.search(name) for name in classes.lower().split())
+@lru_cache(maxsize=1024)
+def _marks_author(classes: str, is_post: bool) -> bool:
+    names = (
+        name for name in classes.lower().split() if any(map(name.__contains__, _AUTHOR_WORDS + _USER_WORDS * is_post))
+    )
+    return not all(map(_OTHER_CLASS.search, names))
 
 
-def _first_line(page: Page, element: int) -> str:
-    blocks = page.blocks_of(element)
-    return page.texts[blocks.start] if len(blocks) > 1 else text_of(page, element)
-
-
-def read_poster(page: Page, around: list[range]) -> str | None:
+def read_poster(before: Stretch, after: Stretch) -> str | None:
     """A user's name may be any word, so it is taken as it stands, from the markup or else from its place."""
-    for blocks in around:
-        marked = [(element, _user_name(_first_line(page, element))) for element in _author_elements(page, blocks)]
-        named = [(element, name) for element, name in marked if name]
+    page = before.page
+    for stretch in (before, after):
+        marked = _author_elements(stretch, is_post=True)
+        named = [(element, name) for element in marked if (name := _user_name(text_of(page, element)))]
         if named:
-            outer = named[0][0]
-            inside = [one for one in named if one[0] < page.tree.end[outer]]
+            inside = [(element, name) for element, name in named if element < page.tree.end[named[0][0]]]
             return next((name for element, name in inside if page.tree.tags[element] == _LINK), inside[:2][-1][1])
-        for _, _, names in _labelled(page, blocks):
-            return names[0]
-    first_line = next((line for _, line in lines_in(page, around[0][:1])), "")
-    return _user_name(first_line.partition("\t")[0])
+        for _, line in stretch.lines:
+            if "edit" not in line.lower() and (name := _user_name(after_label(line) or "")):
+                return name
+    if any(next(find_dates(line), None) for stretch in (before, after) for _, line in stretch.lines):
+        return next((_user_name(line) for _, line in before.lines[:1]), None)
+    return None
 
 
 def _user_name(text: str) -> str | None:
-    text = (after_label(text) or text).strip(" :：@")
+    # An avatar may be a single letter.
+    text = next((piece for piece in (after_label(text) or text).split("\t") if len(piece) > 1), "")
     if date := next(find_dates(text), None):
-        text = text[: date.start].strip(" ,-–—|·•»")
-    is_name = 1 < len(text) <= 40 and len(text.split()) <= 4 and any(map(str.isalpha, text))
-    return text if is_name and text.lower() not in phrases("no name") else None
+        text = text[: date.start]
+    words = text.strip(" :：@,-–—|·•»").split()
+    while words and words[-1].lower() in phrases("after name"):
+        words.pop()
+    name = " ".join(words)
+    is_word = name.lower() in phrases("no name") or not phrases("not in a name").isdisjoint(map(str.lower, words))
+    return name if 1 < len(name) <= 40 and len(words) <= 4 and any(map(str.isalpha, name)) and not is_word else None

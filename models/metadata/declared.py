@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from html import unescape
 from typing import Any
 
 import orjson
 
 from models.document import Document
+from models.metadata.site import Site, read_site
 from models.metadata.words import phrases, read_lists
 
 Thing = dict[str, Any]
@@ -26,7 +28,8 @@ class Declared:
     url: str
     base_url: str
     titles: list[str]
-    site_names: list[str]
+    bare_titles: list[str]  # without the names of the site and the section
+    site: Site
     authors: list[str]
     published: list[str]
     dated: list[str]  # dates that do not say what happened on them
@@ -47,34 +50,41 @@ def read_declared(document: Document) -> Declared:
     for element in document.root.iter("meta", "link", "script", "title"):
         tag, get = element.tag, element.get
         if tag == "meta":
-            if content := get("content"):
-                name = get("property") or get("name") or get("itemprop") or get("http-equiv") or ""
+            if content := get(b"content"):
+                name = get(b"property") or get(b"name") or get(b"itemprop") or get(b"http-equiv") or ""
                 meta.setdefault(name.strip().lower(), []).append(content)
         elif tag == "link":
-            if get("rel") in ("next", "Next", "NEXT"):
+            if get(b"rel") in ("next", "Next", "NEXT"):
                 next_href = next_href or get("href", "")
         elif tag == "script":
-            if "ld+json" in get("type", ""):
+            if "ld+json" in get(b"type", ""):
                 things += _read_json_ld(element.text or "")
         elif not title and next(element.iterancestors("svg"), None) is None:
             title = element.text or ""
 
     def tags(key: str) -> list[str]:
-        return [meta[name][0] for name in read_lists("meta")[key].split(", ") if name in meta]
+        return [meta[name][0] for name in _meta_names(key) if name in meta]
 
     typed = [(thing, kind) for thing in things for kind in _types(thing)]
     works = [thing for thing, kind in typed if kind.endswith(_WORK_TYPES)][:1]
     pages = [thing for thing, kind in typed if kind.endswith(_PAGE_TYPES)][:1]
     sites = [thing for thing, kind in typed if kind.endswith(("website", "organization"))][:4]
     by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str) and "name" in thing}
-    tagged_authors = ["; ".join(meta[name][:50]) for name in read_lists("meta")["author"].split(", ") if name in meta]
+    tagged_authors = ["; ".join(meta[name][:50]) for name in _meta_names("author") if name in meta]
     if meta.get("twitter:label1", [""])[0].lower() in phrases("by"):
         tagged_authors += meta.get("twitter:data1", [])
+    titles = _tidy([*_values(works, "headline"), *tags("title"), title])
+    site = read_site(
+        document.url or "", _tidy([*tags("site"), *_values(sites, "name"), *_names(works, "publisher", by_id)])
+    )
     return Declared(
         url=document.url or "",
         base_url=document.base_url or "",
-        titles=_tidy([*_values(works, "headline"), *tags("title"), title]),
-        site_names=_tidy([*tags("site"), *_values(sites, "name"), *_names(works, "publisher", by_id)]),
+        titles=titles,
+        bare_titles=[
+            bare for bare in dict.fromkeys(map(site.cut_labels, titles)) if bare and not site.may_be_called(bare)
+        ],
+        site=site,
         authors=_tidy([*_names(works + pages, "author", by_id), *tagged_authors]),
         published=_tidy([*_values(works, "datePublished"), *tags("published"), *_values(pages, "datePublished")]),
         dated=_tidy([*_values(works, "dateCreated"), *tags("dated")]),
@@ -86,6 +96,11 @@ def read_declared(document: Document) -> Declared:
         description=next(iter(_tidy(tags("description"))), ""),
         article_body=next(_values(works, "articleBody"), ""),
     )
+
+
+@cache
+def _meta_names(key: str) -> list[str]:
+    return read_lists("meta")[key].split(", ")
 
 
 def _read_json_ld(source: str) -> list[Thing]:

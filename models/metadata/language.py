@@ -10,7 +10,7 @@ from models.metadata.words import read_lists
 from models.page import Page
 from models.tree import Ints
 
-SAMPLE_LENGTH = 600
+SAMPLE_LENGTH = 800
 _LOCALE = re.compile(r"([a-z]{2,3})(?:-[a-z]{4})?(?:-([a-z]{2}))?(?![a-z])")
 _ALIASES = {"nb": "no", "nn": "no", "cn": "zh", "jp": "ja", "iw": "he", "in": "id", "fil": "tl", "ua": "uk", "cz": "cs"}
 
@@ -33,7 +33,7 @@ def sample_text(page: Page, body: Ints) -> str:
     """Some of the longest blocks of the main text, or of the page when that has next to none. Code is no language."""
     prose = page.plain * ~page.preformatted
     blocks = body if prose[body].sum() >= 40 else np.arange(len(prose))
-    longest = blocks[np.argsort(-prose[blocks], kind="stable")[:30]].tolist()
+    longest = blocks[np.argsort(-prose[blocks], kind="stable")[:16]].tolist()
     return " ".join(page.texts[block][: SAMPLE_LENGTH // 4] for block in longest if not page.preformatted[block])
 
 
@@ -50,20 +50,24 @@ def _language(text: str, claimed: str) -> str:
     script = _script(text)
     if script.islower():
         return claimed if claimed in _RIVALS.get(script, ()) else script
-    words = text.lower().split()
-    votes = Counter(language for word in _common_words().keys() & words for language in _common_words()[word])
-    (best, most), (_, second) = [*votes.most_common(2), ("", 0), ("", 0)][:2]
-    if claimed in ("zh", "ja", "ko") and script and most >= 2:
-        claimed = ""
-    if not claimed:
-        return best if most >= 2 and most > second and most * 15 >= len(words) else ""
+    words, common = text.lower().split(), _common_words()
+    if sum(map(_words_of(claimed).__contains__, words)) > 0.3 * len(words):
+        return claimed
+    # A word that one language owns says more than one that many share.
+    votes: Counter[str] = Counter()
+    for word, count in Counter(filter(common.__contains__, words)).items():
+        for language in common[word]:
+            votes[language] += min(count, 3) * (2 if len(common[word]) == 1 else 1)
+    best, most = max(votes.items(), key=lambda vote: vote[1], default=("", 0))
+    if not claimed or (claimed in _RANGES.values() and script and most >= 3):
+        return best if most >= max(3, len(words) / 10) else ""
     # A language that we have no words for would otherwise lose to its nearest neighbour.
-    needed = votes[claimed] * 1.5 + 3 if claimed in read_lists("languages") else 12
+    needed = votes[claimed] * 1.5 + 4 if claimed in read_lists("languages") else max(16, len(words) / 2.5)
     return best if most >= needed else claimed
 
 
 def _script(text: str) -> str:
-    if text.isascii():
+    if len(text.encode("latin-1", "ignore")) >= 0.95 * len(text):
         return "Latin" if text else ""
     points = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     counts: Counter[str] = Counter()
@@ -78,9 +82,14 @@ def _script(text: str) -> str:
 
 
 @cache
+def _words_of(language: str) -> frozenset[str]:
+    return frozenset(read_lists("languages").get(language, "").split())
+
+
+@cache
 def _common_words() -> dict[str, list[str]]:
     languages: dict[str, list[str]] = {}
-    for language, words in read_lists("languages").items():
-        for word in words.split():
+    for language in read_lists("languages"):
+        for word in _words_of(language):
             languages.setdefault(word, []).append(language)
     return languages

@@ -1,4 +1,4 @@
-"""Tell names from the other words of a byline."""
+"""Tell names from the other words of a byline. A tab in a line parts two elements' texts."""
 
 import re
 from functools import cache
@@ -9,21 +9,29 @@ from models.metadata.words import any_of, phrases
 MAX_LENGTH = 400
 _HAN = re.compile("[\u3400-\u9fff]")
 _HAN_NAMES = re.compile(r"[\u3400-\u9fff]{2,3}(?: [\u3400-\u9fff]{2,3})+")
-_ADDRESS = re.compile(r"https?:|www\.|[{}<>=]|^[\W\d]*$|^@")
-_REMARK = re.compile(r"\([^()]*\)|（[^（）]*）|\S+@\S+")
-_END = re.compile(r"\s[-–—/]\s|[|｜•·⋅»\[\]【】()（）]|\s\d|\d{4}[-/.年]|[^\s:：]*[:：]")
-_TRIM = " \t,;:：.-–—|/·•*、，"
-# A label, and what may part it from the name. A word like "text" is a label only with its colon.
-_SIGNS = r"\s*(?:[:：/／|｜丨]\s*)+"
+_NO_NAME = re.compile(r"https?:|www\.|[{}<>=@?!。，“”\"]|^[\W\d]*$")
+_REMARK = re.compile(r" ?\([^()]*\)|（[^（）]*）| [^\s@]*@\S+")
+_END = re.compile(r"\s[-–—]\s|[|｜•·⋅»\[\]【】()（）]|\s\d|\s(?:图|摄|攝|文)[/／]|\d{4}[-/.年]|(?<!\S)[^\s:：]*[:：]")
+_REPORTERS = re.compile(r"[(（][^()（）]{0,12}(?:记者|記者)[ :：]?([^()（）]{2,30})[)）]")
+_REPORTER = re.compile("^.{0,6}(?:记者|記者|通讯员) ?(?=..)| (?:通讯员|实习生|报道).*| ?기자$")
+_LABEL_SIGN = re.compile("[:：/／|｜丨者员]")
+_TRIM = " \t,;:：-–—|/·•*、，"
 
 
 @cache
 def _label() -> re.Pattern[str]:
+    """A word like "by" is a label where a phrase starts; one like "text" only with its colon."""
     opening = r"(?:^|(?<=[\t|•·,(（\d—–-])|(?<=[|•·,\d—–-] )|(?<=\d [ap]m ))"
     return re.compile(
-        rf"{opening}(?:{any_of('by')})(?:{_SIGNS}|\s+)|(?<![^\W\d])(?:{any_of('author')})(?:\s*[:：]\s*|\s*[/／|｜丨](?=.?[^ -~]))"
-        r"|^(?:author|autor|autorin|auteur|автор)\t|(?:记者|記者|通讯员)\s+"
+        rf"{opening}(?:{any_of('by')})[\s:：]+"
+        rf"|(?<![^\W\d])(?:{any_of('author')})(?:\s*[:：]\s*|\s*[/／|｜丨]\s*(?=[^ -~]))"
+        rf"|^(?:{any_of('author heading')})\t|(?:记者|記者|通讯员)\s+"
     )
+
+
+@cache
+def _label_words() -> frozenset[str]:
+    return frozenset(phrase.split()[-1] for phrase in phrases("by") | phrases("author heading"))
 
 
 @cache
@@ -32,61 +40,112 @@ def _source() -> re.Pattern[str]:
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """What ends a list of names, and what parts them."""
-    han_labels = "|".join(word for key in ("other label", "source") for word in sorted(phrases(key)))
-    return (
-        re.compile(rf"\s(?:{any_of('after name')})(?:\s|$)|{han_labels}|作者|\s(?:Published|Updated|Posted|Last|On)\b"),
-        re.compile(rf"\s*[;,，、；]\s*(?:(?:{any_of('and')})\s)?|\s(?:{any_of('and')}|&)\s"),
-    )
+def _ending() -> re.Pattern[str]:
+    return re.compile(rf"\s(?:{any_of('after name')})(?:\s|$)|{any_of('other label')}|{any_of('source')}|作者")
+
+
+@cache
+def _joint() -> re.Pattern[str]:
+    return re.compile(rf"\s*[;,，、；]\s*(?:(?:{any_of('and')})\s)?|\s(?:{any_of('and')}|&|/)\s")
 
 
 def after_label(line: str) -> str | None:
     """What follows "By", "作者：" or their like."""
-    match = _label().search(line.replace("İ", "I").lower())  # The one letter that grows in lower case.
+    lower = _lower(line)
+    may_match = _LABEL_SIGN.search(lower) or not _label_words().isdisjoint(
+        lower.split()
+    )  # Far quicker than the search.
+    match = _label().search(lower) if may_match else None
     return line[match.end() :] if match else None
 
 
 def read_source(line: str) -> list[str]:
     """The outlet or office that a line such as 来源：某某日报 credits."""
-    match = _source().search(line.lower()) if not line.isascii() else None
+    match = None if line.isascii() else _source().search(_lower(line))
     return read_names(line[match.start(1) : match.end(1)]) if match else []
 
 
-def read_names(text: str, is_marked: bool = True) -> list[str]:
-    """The names that a text starts with. Unless markup says that it is an author, a name must also look like one."""
-    ending, joint = _patterns()
-    text = text[:MAX_LENGTH].strip(_TRIM)
-    if _ADDRESS.search(text):
-        return []
-    if label := _label().match(text.replace("İ", "I").lower()):
-        text = text[label.end() :]
-    if date := next(find_dates(text), None):
+def read_reporters(opening: str) -> list[str]:
+    """Chinese news names its reporters as its text opens: 本报讯（记者 某某）."""
+    match = _REPORTERS.search(opening)
+    return read_names(match[1]) if match else []
+
+
+def read_declared_names(value: str) -> list[str]:
+    """The names in a meta tag or JSON-LD. These hold little else, so an office's long name stays whole."""
+    value = _REMARK.sub("", _without_label(value)).partition(" | ")[0]
+    parts = _joint().split(value)
+    if len(parts) > 1 and not all(map(is_person, parts)):
+        parts = [_before_role(part) for part in value.split(";")]
+    names = [name for part in parts if 1 < len(name := part.strip(_TRIM)) < 100 and not _NO_NAME.search(name)]
+    return _spread([name for name in names if name.lower() not in phrases("no name") and name.count(":") < 1])
+
+
+def read_names(text: str) -> list[str]:
+    """The names that a byline starts with."""
+    text = _without_label(text[:MAX_LENGTH].strip(_TRIM))
+    if date := next(find_dates(text.replace("\t", " ")), None):
         text = text[: date.start]
-    text = _REMARK.sub("", text)
-    for pattern in (ending, _END):
-        text = pattern.split(text, 1)[0]
-    # The next element holds something else, unless a comma or an "and" leads to it.
-    parts = joint.split(re.sub(r"\t?([,&、]|\b(?:and|und|et)\b)\t?", r" \1 ", text).partition("\t")[0])
-    names = []
-    for name in (" ".join(part.strip(_TRIM).split()) for part in parts):
-        if not _is_name(name, is_marked) or (names and _is_role(name)):
-            if name and not names:
-                break
-            continue
-        names += name.split() if _HAN_NAMES.fullmatch(name) else [name]
-    return list(dict.fromkeys(names))
+    text = _END.split(_ending().split(_REMARK.sub("", text), 1)[0], 1)[0]
+    names: list[str] = []
+    is_more = is_person
+    for part in _joint().split(text):
+        first, *others = (piece.strip(_TRIM) for piece in part.strip(_TRIM).split("\t"))
+        if others and " " not in first and _is_name(others[0]) and first.lower() in phrases("given name"):
+            first = f"{first} {others.pop(0)}"
+        if _is_name(first) and (not names or is_more(first)):
+            names += [first, *(other for other in others if is_known_person(other))]
+        elif names:
+            is_more = is_known_person  # After a role come its employer and its subjects.
+        else:
+            break
+    names = [_REPORTER.sub("", name) for name in names]
+    return _spread([name if name[-2:].isupper() else name.rstrip(".") for name in names])
 
 
-def _is_name(name: str, is_marked: bool) -> bool:
-    words = name.split()
-    if not 1 < len(name) <= 60 or len(words) > 6 or name.lower() in phrases("no name") or _ADDRESS.search(name):
+def is_person(name: str) -> bool:
+    """Whether it has the shape of a person's full name."""
+    words = name.replace(".", "").split()
+    if not name[:1].isalpha():
         return False
-    if _HAN.search(name):
-        return len(name) <= 24 and "。" not in name
-    lower = [word for word in words if word.islower() and word not in phrases("name particle")]
-    return len(lower) <= (2 if is_marked else 0)
+    if not name.isascii() and name.lower() == name.upper():  # A script without capitals.
+        return _is_name(name) and len(name) <= (4 if _HAN.search(name) and "·" not in name else 30)
+    has_acronym = not name.isupper() and any(word.isupper() and len(word) > 2 for word in words)
+    return (
+        1 < len(words) < 6 and _is_name(name) and phrases("role").isdisjoint(map(str.lower, words)) and not has_acronym
+    )
 
 
-def _is_role(name: str) -> bool:
-    return not phrases("role").isdisjoint(name.lower().replace(".", "").split())
+def is_known_person(name: str) -> bool:
+    """Whether it is a name even with no label or markup to say so."""
+    words = name.removeprefix("Dr. ").split()
+    return 1 < len(words) < 4 and words[0].lower() in phrases("given name") and is_person(name) and "'s" not in name
+
+
+def _is_name(name: str) -> bool:
+    words = name.split()
+    if not 1 < len(name) <= 60 or len(words) > 6 or name.lower() in phrases("no name") or _NO_NAME.search(name):
+        return False
+    if not phrases("not in a name").isdisjoint(map(str.lower, words)):
+        return False
+    return len(words) == 1 or not any(word.islower() and word not in phrases("name particle") for word in words)
+
+
+def _before_role(value: str) -> str:
+    """ "Ann Lee, Staff Writer" names one person; "Office of Roads, Rails and Ports" is one name."""
+    first, *others = _joint().split(value)
+    return "; ".join([first, *filter(is_known_person, others)]) if others and is_known_person(first) else value
+
+
+def _spread(names: list[str]) -> list[str]:
+    """Chinese names are parted by spaces."""
+    spread = (name.split() if _HAN_NAMES.fullmatch(name) else name.split("; ") for name in names)
+    return list(dict.fromkeys(name for group in spread for name in group))
+
+
+def _without_label(text: str) -> str:
+    return text[label.end() :] if (label := _label().match(_lower(text))) else text
+
+
+def _lower(text: str) -> str:
+    return text.replace("İ", "I").lower()  # The one letter that grows in lower case, and would shift positions.

@@ -49,6 +49,8 @@ def label_of(text: str) -> str | None:
 def find_next_page(url: str, base_url: str, links: Iterable[Link]) -> str | None:
     found = []
     for href, label in links:
+        if "#comment" in href:  # The readers' comments have further pages, not the article.
+            continue
         try:
             target = urldefrag(urljoin(base_url, href.strip())).url
             step = _step(urlsplit(url), urlsplit(target)) if len(target) < _MAX_URL else None
@@ -69,13 +71,14 @@ def _turns_page(step: _Step, label: str) -> bool:
     if old is None:
         if label == NEXT:  # story-2 is as often another story of the same name.
             return new in (1, 2) if is_page else new == 2 and not is_suffix
-        return label in ("2", NEXT_PAGE) and (new in (1, 2) or is_page)
+        return label in ("2", NEXT_PAGE) and new in (1, 2)
     if new != old + 1 or new > _MAX_PAGE:
         return False
     if label.isdigit():
         return int(label) in (new, new + 1)  # Some sites count their pages from 0.
+    follows_id = name.isdigit() and len(name) > 2 and new < 100
     # ?p=124 may be the next post, and 124.html the next story; 8802_3.html is a page of 8802.
-    return (is_page and name != "p") or (label == NEXT_PAGE and (is_page or (is_suffix and new < 100)))
+    return (is_page and name != "p") or (label == NEXT_PAGE and (is_page or (is_suffix and follows_id)))
 
 
 def _step(here: SplitResult, there: SplitResult) -> _Step | None:
@@ -90,7 +93,9 @@ def _step(here: SplitResult, there: SplitResult) -> _Step | None:
     if any(map(_is_number, old.values())) and not old.keys() & new.keys():
         return None
     added = [name for name in new if name not in old and _is_number(new[name])]
-    names = changed or [name for name in added if _names_page(name)] or added
+    if not phrases("chapter in URL").isdisjoint(added):
+        return None
+    names = changed or [name for name in added if _names_page(name)] or [name for name in added if name.isidentifier()]
     if len(names) != 1 or not _is_number(new[name := names[0]]) or not _is_number(old.get(name, "0")):
         return None
     return _Step(name, int(old[name]) if changed else None, int(new[name]))

@@ -12,26 +12,31 @@ from models.page import Page
 from models.tree import TAG_CODES
 
 _MAX_LINKS = 60
-_NEXT_CLASS = re.compile(r"next|nxt", re.I)
+_MAX_LABEL = 24
+_PATH = re.compile(r"//[^/?#]*([^?#]*)")
+_PAGE_PART = re.compile(r"%..|\.\w+$|index|default|(?:\b|_)(?:page|seite|p)?-?\d{1,4}\b", re.I)
+_STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]+[A-Za-z]|[0-9]{3,}")
+_SHORT_RELATIVE = re.compile(r"(?:\.\.?/)*(?:\?|(?:index|default|page|p)?[-_/]?\d|index\.\w+\?)")
+_NUMBERED = re.compile(r"[^#\d]*\d")
 
 
 def read_next_page(declared: Declared, page: Page) -> str | None:
-    if not declared.url:
+    if not (path := _PATH.search(declared.url)):
         return None
-    links = list(dict.fromkeys(_links(page)))
-    numbers = [link for link in links if link.label.isdigit()]
-    words = [link for link in links if not link.label.isdigit()]
-    declared_link = [Link(declared.next_href, NEXT)] if declared.next_href else []
-    return find_next_page(declared.url, declared.base_url, [*declared_link, *words[:_MAX_LINKS], *numbers[:_MAX_LINKS]])
+    stem = next(iter(_STEM.findall(_PAGE_PART.sub("/", path[1][-200:]))[-1:]), "")
+    links = [Link(declared.next_href, NEXT)] * bool(declared.next_href) + list(dict.fromkeys(_links(page, stem)))
+    links.sort(key=lambda link: link.label.isdigit())
+    return find_next_page(declared.url, declared.base_url or declared.url, links[:_MAX_LINKS])
 
 
-def _links(page: Page) -> Iterator[Link]:
-    tree = page.tree
-    for index in np.flatnonzero(tree.tags == TAG_CODES["a"]).tolist():
-        element = tree.elements[index]
-        text = text_of(page, index)
-        label = label_of(text) if len(text) < 24 else None
-        if not label and len(text) < 2 and (element.get("rel") == "next" or _NEXT_CLASS.search(page.classes[index])):
-            label = NEXT
-        if label and (href := element.get("href")):
-            yield Link(href, label)
+def _links(page: Page, stem: str) -> Iterator[Link]:
+    """Reading every link's text would be slow, so only those are read that may share the end of our path."""
+    elements = page.tree.elements
+    for index in np.flatnonzero(page.tree.tags == TAG_CODES["a"]).tolist():
+        href = elements[index].get(b"href") or "#"
+        if (stem in href or (href[0] not in "/#h" and _SHORT_RELATIVE.match(href))) and _NUMBERED.match(href):
+            text = text_of(page, index)
+            if len(text) < _MAX_LABEL and (label := label_of(text)):
+                yield Link(href, label)
+            elif elements[index].get(b"rel") == "next" or "next" in page.classes[index].lower():
+                yield Link(href, NEXT)

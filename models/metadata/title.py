@@ -1,127 +1,117 @@
 """The headline that a page shows, and its title without the site's name."""
 
 import re
-from functools import lru_cache
-from urllib.parse import urlsplit
+from collections.abc import Iterator
 
 import numpy as np
 
+from models.characters import Character
 from models.metadata.declared import Declared
+from models.metadata.places import block_at
+from models.metadata.site import parts_of, words_of
 from models.page import IS_HEADING, Page
 from models.tree import TAG_CODES, tag_set
 
 MAX_LENGTH = 300
 _MAX_CANDIDATES = 12
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+")
-# Chinese sites put no spaces around their separators.
-_SEPARATOR = re.compile(
-    rf"(\s+(?:[-–—·•»«›>/~_*]|--|::|>>|//)\s+|\s*[|｜丨]+\s*|(?<=[{_CJK}？！）”》])(?:_+|-+)\s*|\s*(?:_+|-+)(?=[{_CJK}]))"
-)
-_TITLE_CLASS = re.compile(r"tit(?:le|el|re|\b)|headline|subject|heading", re.I)
-_SITE_CLASS = re.compile(r"logo|brand|(?:site|blog)[-_]?(?:title|name)|breadcrumb|cookie|modal|widget-title", re.I)
+_SURE = 3.5
+_TITLE_CLASS = re.compile(r"tit(?:le|el|re\b|\b)|biaoti|headline|subject|heading")
+_SITE_CLASS = re.compile(r"logo|(?:site|blog)[-_]?(?:title|name|brand)|breadcrumb|cookie|modal|widget-title")
+_HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?")
 _IS_MENU = tag_set("nav aside footer")
-_H1, _H2 = TAG_CODES["h1"], TAG_CODES["h2"]
+_IS_STRESSED = tag_set("b strong font big center h2 h3 h4")
+_H1, _LINK = TAG_CODES["h1"], TAG_CODES["a"]
+_TAG_SCORES = {TAG_CODES[tag]: score for tag, score in {"h1": 2.2, "h2": 0.7, "h3": 0.4, "h4": 0.4}.items()}
 
 
 def find_headline(declared: Declared, page: Page) -> int | None:
     """The block that shows the headline: one that is marked as such, or says what the declared titles say, or both."""
-    tree = page.tree
-    titles = [set(_words(_without_site(title, declared))) for title in declared.titles]
-    headings = tree.nearest(IS_HEADING[tree.tags])[page.leaf]
-    levels = tree.tags[headings]
-    all_titles = "\n".join(declared.titles)
-    longest = max(map(len, declared.titles), default=0)
-    echoes = [at for at, text in enumerate(page.texts) if 1 < len(text) <= longest and text in all_titles]
-    echoes.sort(key=lambda at: -len(page.texts[at]))
-    others = np.flatnonzero((headings > 0) & (levels != _H1))
-    groups = (np.flatnonzero(levels == _H1).tolist(), echoes, others.tolist())
-    before = np.concatenate(([0], (page.plain * (page.plain > 60)).cumsum()))
+    titles = [set(words_of(title)) for title in declared.bare_titles]
+    # Where the site's name is the longer part, the title was cut the wrong way round.
+    first_parts = [parts[0] for title in declared.titles if len(parts := parts_of(title)) > 1]
+    prose = np.concatenate(([0], (page.plain * (page.plain > 60)).cumsum()))
     best, best_score = None, 1.0
-    for block in sorted({block for group in groups for block in group[:_MAX_CANDIDATES]}):
-        heading = int(headings[block])
-        if (heading and page.first_block[heading] != block) or len(text := _text(page, block)) > MAX_LENGTH:
-            continue
-        words = set(_words(text))
-        likeness = max((2 * len(words & title) / (len(words) + len(title) or 1) for title in titles), default=0)
-        score = 3 * likeness**2 + {_H1: 2.2, _H2: 0.7}.get(levels[block], 0.4 if heading else 0)
-        if not words or score + 0.8 < best_score:
-            continue
-        element = heading or int(page.leaf[block])
-        classes = f"{page.classes[element]} {page.classes[tree.parent[element]]} {tree.elements[element].get('id')}"
-        score += 0.3 * bool(_TITLE_CLASS.search(classes)) - 1.5 * bool(_SITE_CLASS.search(classes))
-        score -= 3 * is_site_name(text, declared) + 0.5 * (len(words) == 1) + _out_of_place(page, element)
-        score -= page.link_share[block] * (1.2 - likeness)
-        # A headline has the text after it, and soon.
-        score += 0.5 * min(1, (before[min(block + 20, len(before) - 1)] - before[block]) / 300)
-        score -= before[block] / (before[-1] + 200)
-        if score > best_score:
-            best, best_score = block, score
+    for head_start, group in _candidates(declared, page):
+        for block, element in group[:_MAX_CANDIDATES]:
+            text = " ".join(_lines(page, block, element))
+            if len(text) > MAX_LENGTH or not (words := set(words_of(text))):
+                continue
+            likeness = max((2 * len(words & title) / (len(words) + len(title)) for title in titles), default=0)
+            likeness = max(likeness, 0.8 * (text in first_parts))
+            score = 3 * likeness**2 + _TAG_SCORES.get(page.tree.tags[element], 0) + head_start
+            if score + 0.8 < best_score:
+                continue
+            score += _look(page, block, element) - page.link_share[block] * (1.2 - likeness)
+            score -= 3 * declared.site.may_be_called(text) + 0.5 * (len(words) == 1)
+            # A headline has the text after it, and soon.
+            score += min(0.5, (prose[min(block + 20, len(prose) - 1)] - prose[block]) / 600)
+            score -= prose[block] / (prose[-1] + 200)
+            if score > best_score:
+                best, best_score = block, score
+        if best_score > _SURE:
+            break
     return best
 
 
 def read_title(declared: Declared, page: Page, headline: int | None) -> str | None:
-    if headline is not None:
-        return _without_site(_text(page, headline), declared, is_shown=True)
-    titles = [_without_site(title, declared) for title in declared.titles]
-    return next((title for title in titles if not is_site_name(title, declared)), titles[0] if titles else None)
+    if headline is None:
+        return next(iter(declared.bare_titles or declared.titles), None)
+    box = page.box[headline]
+    heading = next((one for one in (box, page.tree.parent[box]) if IS_HEADING[page.tree.tags[one]]), box)
+    lines = _lines(page, headline, heading)
+    shown = " ".join(lines)
+    if shown not in declared.bare_titles:
+        # A heading may hold a kicker, a date or a counter too, each in an element of its own.
+        pieces = page.pieces[page.first_piece[headline] : page.last_piece[headline] + 1]
+        parts = {tuple(words_of(part)): part for part in [*pieces[:20], *lines] if len(part.strip()) * 3 > len(shown)}
+        if part := next(filter(None, (parts.get(tuple(words_of(title))) for title in declared.bare_titles)), None):
+            shown = " ".join(part.split())
+    return declared.site.cut_name(shown.removesuffix("¶").removesuffix(" #").strip())
 
 
-def is_site_name(text: str, declared: Declared) -> bool:
-    return "".join(_words(text)) in _site_keys(declared.url, *declared.site_names)
+def _candidates(declared: Declared, page: Page) -> Iterator[tuple[float, list[tuple[int, int]]]]:
+    """Groups of blocks with their elements, the likeliest first, and what each group adds to the score."""
+    tree = page.tree
+    headings = np.flatnonzero(IS_HEADING[tree.tags] & (page.stop_block > page.first_block))
+    is_top = tree.tags[headings] == _H1
+    yield 0, [(block_at(page, element), element) for element in headings[is_top][:_MAX_CANDIDATES].tolist()]
+    titles = "\n".join(declared.titles)
+    echoes = [block for block, text in enumerate(page.texts) if len(text) > 1 and text in titles]
+    echoes.sort(key=lambda block: -len(page.texts[block]))
+    yield 0, [(block, page.box[block]) for block in echoes[:_MAX_CANDIDATES]]
+    yield 0, [(block_at(page, element), element) for element in headings[~is_top][:_MAX_CANDIDATES].tolist()]
+    # Older sites have one <title> for all pages and no headings: only a stressed line right above the text.
+    for start in np.flatnonzero((page.plain > 50) & (page.punctuation >= 2))[:1].tolist():
+        stressed = [block for block in range(max(0, start - 6), start) if _is_stressed_line(page, block)]
+        yield 0.8, [(block, page.box[block]) for block in stressed[:1]]
 
 
-@lru_cache(maxsize=16)
-def _site_keys(url: str, *names: str) -> frozenset[str]:
-    try:
-        host = (urlsplit(url).hostname or "").removeprefix("www.").split(".")
-    except ValueError:
-        host = []
-    domains = [" ".join(host), " ".join(host[-2:]), *host[-2:-1]]
-    keys = {"".join(_words(name)) for name in [*names, *domains]} - {""}
-    return frozenset(keys | {f"the{key}" for key in keys})
+def _is_stressed_line(page: Page, block: int) -> bool:
+    if page.links[block] or page.length[block] < 12 or page.texts[block].endswith((":", "：", ".", "。")):
+        return False
+    if page.characters[block, Character.SEPARATOR] or page.characters[block, Character.COLON] > 1:
+        return False
+    leaf, box = page.leaf[block], page.box[block]
+    names = f"{page.classes[leaf]} {page.classes[box]} {page.tree.elements[box].get('id')}".lower()
+    return bool(_IS_STRESSED[page.tree.tags[leaf]] or _TITLE_CLASS.search(names))
 
 
-def _without_site(title: str, declared: Declared, is_shown: bool = False) -> str:
-    """Cut the site's and the section's names from either end. A headline's own dashes stay."""
-    parts = _SEPARATOR.split(title.strip(" |-_–"))  # Parts and separators in turn.
-    count = len(parts)
-    while len(parts) > 1 and is_site_name(parts[-1], declared):
-        del parts[-2:]
-    while len(parts) > 1 and is_site_name(parts[0], declared):
-        del parts[:2]
-    if is_shown:
-        return title if len(parts) == count else "".join(parts)
-    is_named = len(parts) < count
-    while len(parts) > 1 and _is_label(parts[-1], parts[-2], "".join(parts[:-2]), is_named):
-        del parts[-2:]
-    while len(parts) > 1 and parts[1].strip() != "-" and _is_label(parts[0], parts[1], "".join(parts[2:]), True):
-        del parts[:2]
-    return "".join(parts)
-
-
-def _is_label(part: str, separator: str, rest: str, is_site_cut: bool) -> bool:
-    is_dash = separator.strip() in ("-", "–", "—") and separator[0] == " "
-    if is_dash:
-        return not is_site_cut and len(part.split()) <= 4 and len(part) < 2 * len(rest)
-    return len(part) < (1 if is_site_cut else 2) * len(rest)
-
-
-def _out_of_place(page: Page, element: int) -> float:
-    """A penalty for standing in a menu, or for being hidden."""
+def _look(page: Page, block: int, element: int) -> float:
+    """What the markup around a block says for or against it."""
+    tree = page.tree
+    names = f"{page.classes[element]} {page.classes[tree.parent[element]]} {tree.elements[element].get('id')}".lower()
+    score = 0.3 * bool(_TITLE_CLASS.search(names)) - 1.5 * bool(_SITE_CLASS.search(names))
+    above = [page.leaf[block]]
     for _ in range(6):
-        if _IS_MENU[page.tree.tags[element]] or page.hidden[element]:
-            return 0.8
-        element = page.tree.parent[element]
-    return 0
+        above.append(tree.parent[above[-1]])
+    if any(_IS_MENU[tree.tags[one]] or page.hidden[one] for one in above):
+        score -= 0.8
+    if any(tree.tags[one] == _LINK and _HOME.fullmatch(tree.elements[one].get("href") or "#") for one in above):
+        score -= 3
+    return score
 
 
-def _text(page: Page, block: int) -> str:
-    """A heading may be broken into lines."""
-    box = page.box[block]
-    stop = page.stop_block[box] if IS_HEADING[page.tree.tags[box]] else block
-    return " ".join(page.texts[block : max(block + 1, min(stop, block + 3))]).rstrip(" ¶#") or page.texts[block]
-
-
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+def _lines(page: Page, block: int, element: int) -> list[str]:
+    """A heading may be broken into lines. One that was never closed holds the whole article."""
+    lines = page.texts[block : min(page.stop_block[element], block + 4)] if IS_HEADING[page.tree.tags[element]] else []
+    return lines if 0 < len(lines) < 4 and sum(map(len, lines)) < MAX_LENGTH else [page.texts[block]]

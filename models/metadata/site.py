@@ -1,0 +1,89 @@
+"""The site's own name, which is neither a page's title nor, if anyone else is named, its author."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from models.metadata.words import phrases
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W_{_CJK}]+|[{_CJK}]")
+# Chinese sites put no spaces around their separators.
+_SEPARATOR = re.compile(
+    r"(?=[ |｜丨_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨]+ ?"
+    rf"|(?<=[{_CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{_CJK}]))"
+)
+_HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def _key(name: str) -> str:
+    return "".join(words_of(name)).removeprefix("the")
+
+
+@dataclass(frozen=True)
+class Site:
+    keys: frozenset[str]
+
+    def is_called(self, name: str) -> bool:
+        return _key(name) in self.keys
+
+    def may_be_called(self, name: str) -> bool:
+        """Chinese sites seldom declare their names, but these end in a few telling words."""
+        is_telling = len(name) < 18 and name.endswith(_endings()) and not name.endswith("联网")
+        return is_telling or self.is_called(name)
+
+    def cut_name(self, title: str) -> str:
+        return "".join(self._parts(title))
+
+    def cut_labels(self, title: str) -> str:
+        """Also cut what looks like a section or an undeclared name of the site. A headline's own dashes stay."""
+        parts = self._parts(title := title.strip(" |-_–"))
+        is_cut = sum(map(len, parts)) < len(title)
+        while len(parts) > 1 and (
+            self.may_be_called(parts[-1]) or _is_label(parts[-1], parts[-2], "".join(parts[:-2]), is_cut)
+        ):
+            is_cut = is_cut or _is_dash(parts[-2])
+            del parts[-2:]
+        while len(parts) > 1 and (
+            self.may_be_called(parts[0]) or _is_label(parts[0], parts[1], "".join(parts[2:]), True)
+        ):
+            del parts[:2]
+        return "".join(parts)
+
+    def _parts(self, title: str) -> list[str]:
+        """Parts and separators in turn, without the site's name at either end."""
+        parts = _SEPARATOR.split(title)
+        while len(parts) > 1 and self.is_called(parts[-1]):
+            del parts[-2:]
+        while len(parts) > 1 and self.is_called(parts[0]):
+            del parts[:2]
+        return parts
+
+
+def read_site(url: str, names: list[str]) -> Site:
+    host = match[1].split(".") if (match := _HOST.search(url)) else []
+    domain = host[-3:] if len(host) > 2 and len(host[-2]) < 4 and len(host[-1]) == 2 else host[-2:]  # as in .co.uk
+    return Site(frozenset(map(_key, [*names, "".join(host), "".join(domain), *domain[:1]])) - {""})
+
+
+def parts_of(title: str) -> list[str]:
+    return _SEPARATOR.split(title)[::2]
+
+
+@cache
+def _endings() -> tuple[str, ...]:
+    return tuple(phrases("site ending"))
+
+
+def _is_dash(separator: str) -> bool:
+    return separator in (" - ", " – ", " — ", " / ")
+
+
+def _is_label(part: str, separator: str, rest: str, is_site_cut: bool) -> bool:
+    if _is_dash(separator) and (is_site_cut or len(part.split()) > 4) and not (part[0] > "\u3040" and len(part) < 9):
+        return False
+    return len(part) < (1 if is_site_cut else 2) * len(rest)
