@@ -33,6 +33,12 @@ ITEM_PIPELINES = {"pipelines.components.AnalysisPipeline": 100, "pipelines.compo
 
 FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
+FEED_EXPORTERS = {
+    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "pipelines.export.exporters.JsonLinesExporter"),
+    "csv": "pipelines.export.exporters.CsvExporter",
+    "xml": "pipelines.export.exporters.XmlExporter",
+    "parquet": "pipelines.export.parquet.ParquetExporter",
+}
 
 LOG_LEVEL = "INFO"
 DEFAULT_DROPITEM_LOG_LEVEL = "DEBUG"

@@ -54,7 +54,8 @@ def hash_shingles(words: Hashes) -> Hashes:
 def _mix(values: Hashes) -> Hashes:
     values = (values ^ (values >> 15)) * np.uint32(0x9E3779B1)
     values = (values ^ (values >> 13)) * np.uint32(0x85EBCA6B)
-    return values ^ (values >> 16)
+    values ^= values >> 16
+    return values
 
 
 @cache

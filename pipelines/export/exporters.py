@@ -1,0 +1,138 @@
+"""Scrapy feed exporters, for a crawl's -O file and for `scrapy export` alike."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from io import StringIO
+from typing import IO, Any
+
+import orjson
+from scrapy.exporters import BaseItemExporter
+from scrapy.utils.serialize import ScrapyJSONEncoder
+
+from pipelines.export.errors import ExportError
+
+# A cell that already looks marked gets one more mark, so that taking one off always gives the original back.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\ufeff]*[-=+@－＝＋＠])")
+_NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
+_NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")
+_ENCODER = ScrapyJSONEncoder()
+
+
+class Exporter(BaseItemExporter):
+    def __init__(self, file: IO[bytes], **options: Any) -> None:
+        super().__init__(dont_fail=True, **options)
+        self.file = file
+        self.codec = codecs.lookup(self.encoding or "utf-8").name.removesuffix("-sig")
+
+    def fields_of(self, item: Any) -> dict[str, Any]:
+        # A plain dictionary has no serializers, and looking for them in each cell and post costs more than writing it.
+        if type(item) is dict and self.fields_to_export is None:
+            return item
+        return dict(self.get_serialized_fields(item))
+
+    def chosen_names(self) -> list[str]:
+        chosen = self.fields_to_export or ()
+        return list(chosen.values() if isinstance(chosen, Mapping) else chosen)
+
+    def is_appending(self) -> bool:
+        with suppress(OSError, AttributeError):  # A pipe cannot tell.
+            return self.file.tell() > 0
+        return False
+
+
+class JsonLinesExporter(Exporter):
+    def export_item(self, item: Any) -> None:
+        line = _to_json(self.fields_of(item))
+        if self.codec != "utf-8":
+            line = _ENCODER.encode(orjson.loads(line)).encode()  # ASCII, which is right in every such encoding
+        self.file.write(line + b"\n")
+
+
+class CsvExporter(Exporter):
+    """CSV for Excel: with a byte-order mark, lists and objects as JSON, and no cell that runs as a formula."""
+
+    def __init__(self, file: IO[bytes], include_headers_line: bool = True, **options: Any) -> None:
+        super().__init__(file, **options)
+        self._dialect = csv.writer(StringIO(), **self._kwargs).dialect
+        self._encoder = codecs.getincrementalencoder("utf-8-sig" if self.codec == "utf-8" else self.codec)("replace")
+        self._has_header = include_headers_line
+        self._names: list[str] = []
+
+    def start_exporting(self) -> None:
+        if self.is_appending():
+            self._encoder.setstate(0)  # no second byte-order mark
+            self._has_header = False
+        self._set_columns(self.chosen_names())
+
+    def export_item(self, item: Any) -> None:
+        fields = self.fields_of(item)
+        if not self._names:
+            self._set_columns(list(fields))
+        self._write_row(map(fields.get, self._names))
+
+    def _set_columns(self, names: list[str]) -> None:
+        self._names = names
+        if names and self._has_header:
+            self._write_row(names)
+
+    def _write_row(self, values: Iterable[Any]) -> None:
+        # csv.writer looks at each character twice, which on whole articles halves the rate of an export.
+        row = self._dialect.delimiter.join(map(_to_cell, values))
+        self.file.write(self._encoder.encode(row + self._dialect.lineterminator))
+
+
+class XmlExporter(Exporter):
+    """Scrapy's layout, but well-formed whatever the text holds, and with an empty element for null."""
+
+    def __init__(
+        self, file: IO[bytes], root_element: str = "items", item_element: str = "item", **options: Any
+    ) -> None:
+        super().__init__(file, **options)
+        self._root, self._item = root_element, item_element
+
+    def start_exporting(self) -> None:
+        if self.is_appending():
+            raise ExportError("an XML file cannot be appended to; use -O")
+        self.file.write(f'<?xml version="1.0" encoding="utf-8"?>\n<{self._root}>\n'.encode())
+
+    def export_item(self, item: Any) -> None:
+        fields = {_NOT_IN_TAG.sub("_", name): value for name, value in self.fields_of(item).items()}
+        element = _to_xml(self._item, fields).replace("\ufffe", "").replace("\uffff", "")
+        self.file.write(element.encode(errors="replace").translate(None, _NOT_XML) + b"\n")
+
+    def finish_exporting(self) -> None:
+        self.file.write(f"</{self._root}>\n".encode())
+
+
+def _to_json(value: Any) -> bytes:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_PASSTHROUGH_DATETIME)
+    except TypeError:  # something in a user's own item that only Scrapy's encoder knows
+        return _ENCODER.encode(value).encode()
+
+
+def _to_cell(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, int | float):
+        return str(value)
+    text = _to_json(value).decode() if isinstance(value, list | tuple | dict) else str(value)
+    mark = "'" if _FORMULA.match(text) else ""
+    return '"{}{}"'.format(mark, text.replace('"', '""'))
+
+
+def _to_xml(tag: str, value: Any) -> str:
+    if isinstance(value, dict):
+        content = "".join([_to_xml(name, inner) for name, inner in value.items()])
+    elif isinstance(value, list | tuple):
+        content = "".join([_to_xml("value", inner) for inner in value])
+    elif value is None:
+        return f"<{tag}/>"
+    elif isinstance(value, bool):
+        content = "true" if value else "false"
+    else:
+        content = str(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
+    return f"<{tag}>{content}</{tag}>"

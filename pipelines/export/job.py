@@ -1,0 +1,72 @@
+"""One export, from the stores to a file or a folder."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
+
+from pipelines.export.dedupe import drop_duplicates
+from pipelines.export.errors import ExportError
+from pipelines.export.filters import Filter
+from pipelines.export.folder import write_folder
+from pipelines.export.join import join_pages
+from pipelines.export.output import open_output
+from pipelines.export.source import Source
+from pipelines.record import FIELDS, Record
+
+
+def select_records(
+    source: Source,
+    wanted: Filter,
+    counts: Counter[str],
+    *,
+    join: bool = False,
+    dedupe: bool = False,
+    identify: Callable[[str], str] = str,
+) -> Iterator[Record]:
+    """Pages are joined first, since a second page often lacks the date that a filter asks for."""
+    records = join_pages(source.records, counts, identify) if join else (record for _, record in source.records())
+    admitted: Iterable[Record] = filter(wanted.admits, records)
+    for record in drop_duplicates(admitted, counts) if dedupe else admitted:
+        counts["records"] += 1
+        yield record
+
+
+def write_records(records: Iterable[Record], output: str, append: bool, settings: BaseSettings) -> None:
+    """`output` is as for a crawl, FILE or FILE:FORMAT, or else FOLDER/ for Markdown."""
+    exporters = {name: path for name, path in settings.getwithbase("FEED_EXPORTERS").items() if path}
+    target, form = _split_output(output, [*map(str, exporters), "markdown"])
+    if form == "markdown":
+        write_folder(records, Path(target).expanduser())
+        return
+    fields = settings.getdictorlist("FEED_EXPORT_FIELDS") or None
+    if unknown := [name for name in fields or () if name not in FIELDS]:
+        raise ExportError(f"FEED_EXPORT_FIELDS: a record has no field {unknown[0]}")
+    with open_output(target, append) as file:
+        if form == "json" and append and target != "-" and file.seekable() and file.tell():
+            raise ExportError("a JSON file cannot be appended to; use -O")
+        exporter = load_object(exporters[form])(
+            file,
+            # With its columns named, a CSV file has a header even when it has no records.
+            fields_to_export=fields or (FIELDS if form == "csv" else None),
+            encoding=settings["FEED_EXPORT_ENCODING"],
+            indent=settings.getint("FEED_EXPORT_INDENT"),
+        )
+        exporter.start_exporting()
+        for record in records:
+            exporter.export_item(record)
+        exporter.finish_exporting()
+
+
+def _split_output(output: str, formats: list[str]) -> tuple[str, str]:
+    target, colon, named = output.rpartition(":")
+    if not colon or named.lower() not in formats:
+        is_folder = output.endswith(("/", "\\")) or Path(output).is_dir()
+        target, named = output, "markdown" if is_folder else "jsonl" if output == "-" else Path(output).suffix[1:]
+    if "://" in target:
+        raise ExportError("export writes to a local file or folder, not to a URL")
+    if named.lower() not in formats:
+        raise ExportError(f"{output}: end the name in .jsonl, .csv, .xml or .parquet, or in / for a Markdown folder")
+    return target, named.lower()

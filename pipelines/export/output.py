@@ -1,0 +1,49 @@
+"""Opens an output file so that a command that fails leaves it as it was."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+_BUFFER_BYTES = 2**20
+
+
+@contextmanager
+def open_output(target: str, append: bool = False) -> Iterator[IO[bytes]]:
+    """`-` is standard output."""
+    path = Path(target).expanduser()
+    if target == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():  # a pipe or a device
+        with path.open("wb") as file:
+            yield file
+    elif append and path.exists():
+        size = path.stat().st_size
+        try:
+            with path.open("ab", _BUFFER_BYTES) as file:
+                yield file
+        except BaseException:
+            os.truncate(path, size)
+            raise
+    else:
+        with _replacing(path.resolve()) as file:
+            yield file
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    try:
+        with draft.open("xb", _BUFFER_BYTES) as file:
+            if path.exists():
+                shutil.copymode(path, draft)
+            yield file
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,55 @@
+"""Records and stores of our own making, and a way to run a command on them."""
+
+import os
+import random
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import orjson
+
+from models.fingerprint import fingerprint
+from pipelines.record import FIELDS
+from pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
+
+ROOT = Path(__file__).parents[3]
+STARTED = "2025-03-18T08:00:00Z"
+
+
+def record(url="http://example.test/1", text="正文。", **fields):
+    verdict = {"is_topic": True, "topic_score": 0.75, "stage": 2, "reason": "much plain text", "kind": "article"}
+    lists = {name: [] for name in ("posts", "tables", "images", "attachments")}
+    content = {"url": url, "fetched_at": STARTED, "text": text, "fingerprint": fingerprint(text or "")}
+    return dict.fromkeys(FIELDS) | verdict | lists | content | fields
+
+
+def prose(seed, words=400, chinese=False):
+    chance = random.Random(seed)
+    if chinese:
+        return [chr(0x4E00 + chance.randrange(1500)) for _ in range(words)]
+    return ["".join(chance.choices("etaoinshrdlu", k=chance.randint(2, 6))) + " " for _ in range(words)]
+
+
+def visit(page, key=None):
+    columns = [page[name] for name in ("stage", "topic_score", "kind", "language", "published", "fetched_at")]
+    is_topic = int(page["is_topic"])
+    content = Content("options", is_topic, is_topic, *columns, "digest", None, orjson.dumps(page).decode())
+    return Visit(key or page["url"], page["url"], TOPIC if is_topic else NON_TOPIC, content=content)
+
+
+def fill_store(url, pages, crawl="news", other_stores=(), finished_at=STARTED):
+    """Pages are records or visits. Returns the store as a crawl would know it."""
+    with closing(open_store(str(url), create=True)) as store:
+        itself = {store.id: store.label}
+        known = Crawl(crawl, "site", "pass", STARTED, finished_at, stores=itself | dict(other_stores))
+        store.note_crawl(known)
+        for at in range(0, len(pages), 500):
+            store.save(known, [page if isinstance(page, Visit) else visit(page) for page in pages[at : at + 500]])
+        return itself
+
+
+def scrapy(folder, *arguments):
+    environment = os.environ | {"SCRAPY_SETTINGS_MODULE": "crawler.settings", "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-m", "scrapy", *arguments]
+    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
