@@ -7,17 +7,49 @@ from lxml import etree
 
 from models.tree import BLOCK_TAGS, TAG_CODES, Bools, Tree, tag_set
 
-_NOT_TEXT = (
-    "script style title meta link svg iframe noframes noembed template select datalist textarea video audio canvas "
-    "map rt rp xml"
-).split()
+_NOT_TEXT = [
+    "script",
+    "style",
+    "title",
+    "meta",
+    "link",
+    "svg",
+    "iframe",
+    "noframes",
+    "noembed",
+    "template",
+    "select",
+    "datalist",
+    "textarea",
+    "video",
+    "audio",
+    "canvas",
+    "map",
+    "rt",
+    "rp",
+    "xml",
+]
 _HIDING = r"display\s*:\s*none|font-size\s*:\s*0(?:\.0*)?(?:px|pt|em)?\s*(?:[;!}]|$)"
 _HIDING_STYLE = re.compile(_HIDING, re.IGNORECASE)
 _CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*(?:span|font|i|em|p|div)?\.([\w-]+)\s*\{([^{}]*)(?=\})")
 _SMALL_SHEET = 2000  # anti-copy noise comes with a few rules of its own; a site's whole style sheet is not read
 _HIDING_CLASSES = frozenset(
-    "jammer sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only headerlink "
-    "mw-editsection katex-html MathJax_Preview material-icons material-symbols-outlined linenos lineno".split()
+    [
+        "jammer",
+        "sr-only",
+        "visually-hidden",
+        "visuallyhidden",
+        "screen-reader-text",
+        "screen-reader-only",
+        "headerlink",
+        "mw-editsection",
+        "katex-html",
+        "MathJax_Preview",
+        "material-icons",
+        "material-symbols-outlined",
+        "linenos",
+        "lineno",
+    ]
 )
 _TEX_IMAGE = re.compile(r"latex|ztext-gif|\btex\b|equation")
 _IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))

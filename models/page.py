@@ -12,6 +12,7 @@ from models import denoise
 from models.characters import UNSEEN, WORTH, Character, count_characters, squeeze
 from models.document import Document
 from models.tree import BLOCK_TAGS, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
+from models.words import mark_stock_phrases
 
 IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
 IS_PREFORMATTED = tag_set("pre xmp listing plaintext")
@@ -59,6 +60,16 @@ class Page:
         counts = self.characters
         marks = counts[:, Character.COMMA] + counts[:, Character.STOP] + counts[:, Character.UNPUNCTUATED] / 40
         return marks * (1 - self.link_share)
+
+    @cached_property
+    def heads(self) -> list[str]:
+        """Each block's opening, in lower case."""
+        return [text[:96].lower() for text in self.texts]
+
+    @cached_property
+    def stock(self) -> Floats:
+        """For each block, a mark for each kind of stock phrase."""
+        return mark_stock_phrases(self.heads)
 
     @cached_property
     def whole_text(self) -> str:

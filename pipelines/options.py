@@ -3,8 +3,13 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
 from typing import Any
+
+from models.stages.thresholds import Thresholds
+from models.weights import load_models
+from pipelines.selectors import Selectors, read_selectors
 
 FORMATS = ("text", "markdown", "xhtml")
 
@@ -16,25 +21,29 @@ class OptionError(ValueError):
 @dataclass(frozen=True)
 class Options:
     keep_all: bool = False
-    formats: tuple[str, ...] = ("text", "markdown")
+    formats: tuple[str, ...] = ("markdown", "text")
     extraction: str = "learned"
     model_dir: str | None = None
-    thresholds: Mapping[str, float] | str = field(default_factory=dict)
-    selectors: Mapping[str, Any] = field(default_factory=dict)
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+    selectors: Mapping[str, Selectors] = field(default_factory=dict)
 
     @property
     def signature(self) -> str:
         """Differs whenever the same page could give another record, the models' weights included."""
-        return hashlib.sha256(json.dumps(vars(self), sort_keys=True).encode()).hexdigest()[:16]
+        chosen = asdict(self) | {"model_dir": load_models(self.model_dir).digest}
+        return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str = "text,markdown") -> Options:
     """Check the spider arguments and the settings EXTRACTION, MODEL_DIR, STAGE1_THRESHOLDS and SELECTORS."""
+    model_dir = settings.get("MODEL_DIR")
     return Options(
         keep_all=_choice("keep", keep, ("topic", "all")) == "all",
         formats=tuple(sorted({_choice("formats", name, FORMATS) for name in formats.split(",")})),
         extraction=_choice("EXTRACTION", settings.get("EXTRACTION") or "learned", ("learned", "climb")),
-        model_dir=settings.get("MODEL_DIR") or None,
+        model_dir=str(Path(model_dir).expanduser().absolute()) if model_dir else None,
+        thresholds=_thresholds(settings.get("STAGE1_THRESHOLDS") or {}),
+        selectors=_selectors(settings.get("SELECTORS") or {}),
     )
 
 
@@ -42,3 +51,38 @@ def _choice(name: str, value: str, known: tuple[str, ...]) -> str:
     if (chosen := str(value).strip().lower()) not in known:
         raise OptionError(f"{name}: unknown value {value!r}; use {' or '.join(known)}")
     return chosen
+
+
+def _thresholds(value: Any) -> dict[str, float]:
+    if isinstance(value, str) and not value.lstrip().startswith("{"):
+        return asdict(Thresholds()) if _choice("STAGE1_THRESHOLDS", value, ("fitted", "paper")) == "paper" else {}
+    known = tuple(threshold.name for threshold in fields(Thresholds))
+    given = {
+        _choice("STAGE1_THRESHOLDS", name, known): limit for name, limit in _mapping("STAGE1_THRESHOLDS", value).items()
+    }
+    try:
+        return {name: float(limit) for name, limit in given.items()}
+    except (TypeError, ValueError):
+        raise OptionError(f"STAGE1_THRESHOLDS: each value must be a number, in {given}") from None
+
+
+def _selectors(value: Any) -> dict[str, Selectors]:
+    by_host = _mapping("SELECTORS", value)
+    try:
+        return {_host(host): read_selectors(host, rules) for host, rules in by_host.items()}
+    except ValueError as error:
+        raise OptionError(f"SELECTORS: {error}") from None
+
+
+def _host(name: str) -> str:
+    return name.strip().lower().rpartition("//")[2].partition("/")[0].partition(":")[0].removeprefix("www.")
+
+
+def _mapping(name: str, value: Any) -> Mapping[str, Any]:
+    try:
+        mapping = json.loads(value) if isinstance(value, str) else value
+    except ValueError as error:
+        raise OptionError(f"{name}: not JSON: {error}") from None
+    if not isinstance(mapping, Mapping):
+        raise OptionError(f"{name}: must be a dictionary or a JSON object")
+    return mapping

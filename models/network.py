@@ -1,0 +1,28 @@
+"""A small neural network, as scikit-learn trained it, evaluated by NumPy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.tree import Floats
+
+
+@dataclass(frozen=True)
+class Network:
+    """Each layer has a row for each of its outputs, with the bias last. Hidden layers are rectified."""
+
+    layers: list[Floats]
+
+    def predict(self, features: Floats) -> Floats:
+        """The chance for each column of features."""
+        values = features
+        for depth, layer in enumerate(self.layers):
+            if depth:
+                np.maximum(values, 0, out=values)
+            values = layer[:, :-1] @ values
+            values += layer[:, -1:]
+        return sigmoid(values[0])
+
+
+def sigmoid(values: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(0.5 * values)

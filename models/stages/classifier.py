@@ -1,0 +1,50 @@
+"""Stage 2: an SVM, or the nearest neighbours, decide the pages that the thresholds leave."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.features.grams import Grams
+from models.features.pages import url_features
+from models.network import sigmoid
+from models.stages import Verdict
+from models.tree import Floats
+
+NEIGHBOURS = 15
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """Both kinds compare a page with stored ones: support vectors, or the pages that stage 1 decided."""
+
+    words: Floats  # gram weights for the URL, and for the title
+    mean: Floats
+    scale: Floats
+    vectors: Floats
+    votes: Floats  # the SVM's dual coefficients, or each neighbour's verdict
+    kernel: Floats  # the SVM's gamma, then the slope and offset that make its margin a chance; empty for neighbours
+
+    def predict(self, features: Floats) -> float:
+        offsets = self.vectors - ((features - self.mean) / self.scale).astype(np.float32)
+        distances = np.einsum("ij,ij->i", offsets, offsets)
+        if not len(self.kernel):
+            return float(self.votes[np.argsort(distances)[:NEIGHBOURS]].mean())
+        gamma, slope, offset = self.kernel
+        return float(sigmoid(slope * (self.votes @ np.exp(-gamma * distances)) + offset))
+
+
+def classifier_features(of_page: dict[str, float], url: str | None, telling: Grams, words: Floats) -> dict[str, float]:
+    url_words, title_words = telling.score(words).diagonal().tolist()
+    return url_features(url) | {"url_words": url_words if url else 0.5, "title_words": title_words} | of_page
+
+
+def decide_by_classifier(features: dict[str, float], classifier: Classifier) -> Verdict:
+    score = classifier.predict(np.array(list(features.values())))
+    seen = (
+        f"{np.expm1(features['prose']):,.0f} letters of sentences, {features['link_share']:.0%} of its text in links, "
+        f"{np.expm1(features['headline_links']):.0f} links that read like headlines"
+    )
+    if score >= 0.5:
+        return Verdict(2, True, score, f"like known topic pages: {seen}", features)
+    form = ", and a password field" if features["has_password"] else ""
+    return Verdict(2, False, score, f"like known list, home and form pages: {seen}{form}", features)

@@ -1,0 +1,35 @@
+"""Before any count: a page with no text, or one that is only a shell for its scripts to fill."""
+
+from models.document import Document
+from models.page import Page
+from models.stages import Verdict
+from models.tree import TAG_CODES
+
+_SHELL_LETTERS = 60
+_MOUNT_POINTS = frozenset(("app", "root", "__next", "__nuxt", "app-root", "react-root", "___gatsby", "q-app"))
+
+
+def has_scripts(document: Document) -> bool:
+    """Call this before the walk, which cuts scripts out."""
+    return any("json" not in script.get("type", "") for script in document.root.iter("script"))
+
+
+def decide_empty(page: Page, scripted: bool) -> Verdict | None:
+    if scripted and page.plain.sum() < 600 and _is_shell(page):
+        return Verdict(1, False, 0.0, "only a JavaScript shell: its scripts would have to run to show any content", {})
+    return None if page.texts else Verdict(1, False, 0.0, "the page has no text", {})
+
+
+def _is_shell(page: Page) -> bool:
+    tree = page.tree
+    in_noscript = tree.within(tree.tags == TAG_CODES["noscript"])[page.leaf]
+    asks = [("javascript" in text.lower() or "脚本" in text) and len(text) < 300 for text in page.texts]
+    own = page.plain @ ~(in_noscript & asks) if page.texts else 0
+    if own < _SHELL_LETTERS / 3:
+        return bool(page.length.sum() - page.plain.sum() < _SHELL_LETTERS)
+    bare = (page.sum_inside(page.length) < _SHELL_LETTERS).tolist()
+    mounts = any(
+        empty and (element.get("id") or element.tag) in _MOUNT_POINTS
+        for element, empty in zip(tree.elements, bare, strict=True)
+    )
+    return bool((mounts or any(asks)) and page.plain @ ~(in_noscript | asks | (page.stock[:, 0] > 0)) < _SHELL_LETTERS)

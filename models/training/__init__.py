@@ -1,0 +1,1 @@
+"""Training. Only this package imports scikit-learn, so a crawl never loads it."""

@@ -1,0 +1,137 @@
+"""Labelled pages, and what their labels say about each block."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from html import unescape
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+from w3lib.encoding import html_to_unicode
+
+from models.errors import ModelError
+from models.page import Page
+from models.tree import Floats
+
+Label = dict[str, Any]
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff"
+_TOKEN = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
+_ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
+_FIELD_TYPES = {"url": str, "topic": bool, "kind": str, "text": str, "ngram": int} | dict.fromkeys(
+    ("with", "without", "once", "posts", "table"), list
+)
+_GRAM = 4
+
+
+@dataclass(frozen=True)
+class LabelledPage:
+    collection: str
+    url: str
+    content_type: str | None
+    body: bytes
+    label: Label
+
+    @property
+    def site(self) -> str:
+        """The registered domain, near enough: all of a site's subdomains share templates."""
+        url = _ARCHIVED.sub("", self.url)
+        names = (urlsplit(url if "//" in url else f"//{url}").hostname or "").split(".")
+        in_country = (
+            len(names) > 2 and len(names[-1]) == 2 and names[-2] in ("com", "co", "org", "net", "gov", "edu", "ac")
+        )
+        return ".".join(names[-3:] if in_country else names[-2:])
+
+
+def read_labels(path: Path) -> dict[str, Label]:
+    """The labels of a labels.jsonl, by unquoted URL."""
+    try:
+        _, text = html_to_unicode("text/plain; charset=utf-8", path.read_bytes())
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}") from None
+    labels = {}
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if line.strip():
+            try:
+                label = _checked(json.loads(line))
+            except ValueError as error:
+                raise ModelError(f"{path}, line {number}: not a label ({error})") from None
+            labels[unquote(label["url"].strip())] = label
+    return labels
+
+
+def _checked(value: object) -> Label:
+    if not isinstance(value, dict):
+        raise ValueError("each line must be one JSON object")
+    label = {name.strip().lower(): field for name, field in value.items() if field is not None}
+    if "url" not in label:
+        raise ValueError("it has no url")
+    for name, kind in _FIELD_TYPES.items():
+        if not isinstance(label.get(name, kind()), kind):
+            raise ValueError(f"{name} must be a JSON {kind.__name__}")
+    if "kind" in label:
+        label["kind"] = label["kind"].strip().lower()
+    return label
+
+
+def tokens(text: str | None) -> list[str]:
+    """Words in lower case; each Han or kana character is a word."""
+    return _TOKEN.findall((text or "").lower())
+
+
+def convention_of(label: Label) -> Floats:
+    """The label's place among the block model's CONVENTIONS. References scored by single words keep the most."""
+    return np.array([label.get("ngram") == 1, bool(label.get("text_has_title")), not reference_of(label)], np.float32)
+
+
+def reference_of(label: Label) -> str:
+    return str(label.get("text") or "\n".join(label.get("posts", [])))
+
+
+def label_blocks(page: Page, label: Label) -> Floats:
+    """The share of each block that is content; NaN where the label does not say."""
+    if reference := reference_of(label):
+        return _match_reference(page, unescape(reference))
+    targets = np.full(len(page.texts), np.nan)
+    for side, value in (("without", 0), ("with", 1)):
+        for snippet in label.get(side, []):
+            holders = [block for block, text in enumerate(page.texts) if " ".join(snippet.split()) in text]
+            targets[holders if not value or len(holders) == 1 else []] = value
+    if len(inside := np.flatnonzero(targets == 1)):
+        # Blocks between two that are content, and siblings of one, are content too.
+        between = np.arange(inside[0], inside[-1])
+        kinship = page.tree.parent[page.box] * 256 + page.tree.tags[page.box]
+        targets[between[np.isin(kinship[between], kinship[inside]) & np.isnan(targets[between])]] = 1
+    return targets
+
+
+def _match_reference(page: Page, reference: str) -> Floats:
+    wanted, words = tokens(reference), [tokens(text) for text in page.texts]
+    stream = [word for block in words for word in block]
+    grams = set(zip(*(wanted[i:] for i in range(_GRAM)), strict=False))
+    hits = [gram in grams for gram in zip(*(stream[i:] for i in range(_GRAM)), strict=False)]
+    covered = np.convolve(hits or [0], np.ones(_GRAM))[: len(stream)] > 0
+    sizes = np.array([len(block) for block in words])
+    targets = np.bincount(np.repeat(np.arange(len(words)), sizes), covered, len(words)) / sizes.clip(1)
+    phrases = [" ".join(block) for block in words]
+    lines = {" ".join(tokens(line)) for line in reference.splitlines()}
+    targets[[phrase in lines for phrase in phrases]] = 1
+    targets[sizes == 0] = 0
+
+    # Text that the page has more often than the reference counts where it stands among other content.
+    counts = Counter(phrase for phrase, target in zip(phrases, targets, strict=True) if target > 0.5)
+    single = targets * [counts[phrase] == 1 for phrase in phrases] * np.sqrt(sizes)
+    company = np.convolve(single, np.exp(-np.abs(np.arange(-30, 31)) / 4))[30:-30]
+    company = company * np.where(page.tree.within(page.hidden)[page.leaf], 0.5, 1)
+    joined = f" {'  '.join(wanted)} "
+    left = {phrase: joined.count(f" {phrase.replace(' ', '  ')} ") or 1 for phrase, n in counts.items() if n > 1}
+    for block in np.argsort(-company, kind="stable").tolist():
+        if phrases[block] in left:
+            left[phrases[block]] -= 1
+            targets[block] *= left[phrases[block]] >= 0
+    targets[(sizes < _GRAM) & (company < 0.05)] = 0
+    targets[sizes == 0] = np.nan
+    return targets

@@ -1,0 +1,85 @@
+"""Samples: what training keeps of each labelled page, and how they fall into folds."""
+
+import zlib
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.document import parse
+from models.errors import PageError
+from models.features.blocks import Evidence, gather_evidence
+from models.features.grams import Grams
+from models.features.pages import Counts, count_page, page_features, telling_words
+from models.metadata import read_declared
+from models.page import walk
+from models.training.labels import Label, LabelledPage, label_blocks, reference_of
+from models.tree import Floats
+
+FOLDS = 5
+
+
+@dataclass
+class Sample:
+    collection: str
+    url: str
+    site: str
+    label: Label
+    evidence: Evidence
+    counts: Counts
+    of_page: dict[str, float]
+    telling: Grams
+    targets: Floats  # for each block, the share that is content
+    weights: Floats  # for each block; 0 where the label says nothing
+    fold: int = 0
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the label speaks of every block."""
+        return bool(reference_of(self.label)) and bool(self.weights.any())
+
+
+def make_sample(labelled: LabelledPage) -> Sample | None:
+    """None for a page without text, or past a limit: there is nothing to learn from it."""
+    try:
+        document = parse(labelled.body, labelled.url, labelled.content_type)
+    except PageError:
+        return None
+    declared, page = read_declared(document), walk(document)
+    if not page.texts:
+        return None
+    evidence, targets = gather_evidence(page, declared), label_blocks(page, labelled.label)
+    known = ~np.isnan(targets)
+    targets = np.nan_to_num(targets)
+    if evidence.headline is not None:
+        targets[evidence.headline] = 0
+    if reference := reference_of(labelled.label):
+        # An error costs a page in proportion to the length of its content, so each page counts about alike.
+        weights = known * (page.length + 10) ** 0.8
+        weights /= max((weights * targets).sum(), weights.sum() / 6, 1)
+        found = page.length @ targets
+        weights *= found > 0.4 * min(len(reference), page.length.sum())  # else the reference is of another page
+    else:
+        weights = known * 0.4 / max(known.sum(), 8)
+    counts = count_page(page)
+    measured = evidence, counts, page_features(page, declared, evidence, counts), telling_words(page, declared)
+    return Sample(labelled.collection, labelled.url, labelled.site, labelled.label, *measured, targets, weights)
+
+
+def assign_folds(samples: list[Sample]) -> None:
+    """Keep each site in one fold. With too few sites for that, as in training for one site, go by page."""
+    by_site = len({sample.site for sample in samples}) >= 4 * FOLDS
+    for sample in samples:
+        sample.fold = fold_of(sample.site if by_site else sample.url)
+
+
+def fold_of(site: str) -> int:
+    return zlib.crc32(site.encode()) % FOLDS
+
+
+def page_weights(samples: list[Sample]) -> Floats:
+    """Big collections and big sites count for more than small ones, but not in proportion."""
+    collections = Counter(sample.collection for sample in samples)
+    sites = Counter(sample.site for sample in samples)
+    weights = np.array([collections[s.collection] ** -0.4 * sites[s.site] ** -0.4 for s in samples])
+    return weights / weights.mean()  # type: ignore[no-any-return]

@@ -1,0 +1,44 @@
+"""Which models a set of samples can train, and training them in order."""
+
+from dataclasses import replace
+
+from models.errors import ModelError
+from models.training.blocks import BlockTrainer
+from models.training.samples import Sample
+from models.training.stages import FEWEST_PAGES, fit_feedback, fit_neighbours, fit_svm, fit_thresholds
+from models.weights import Model, Models
+
+_FEWEST_FOR_THRESHOLDS = 100  # pages of each class: fewer cannot show that a rule errs once in a hundred
+
+
+class Trainer:
+    def __init__(self, samples: list[Sample], shipped: Models, classifier: str = "svm") -> None:
+        self._samples, self._shipped, self._classifier = samples, shipped, classifier
+        self._blocks = BlockTrainer(samples)
+
+    def fit(self, left_out: frozenset[int] = frozenset()) -> dict[str, Model]:
+        """The models, by name, for which the samples outside these folds have labels."""
+        samples = [sample for sample in self._samples if sample.fold not in left_out]
+        topics = [sample.label["topic"] for sample in samples if "topic" in sample.label]
+        fewest = min(topics.count(True), topics.count(False))
+        fitted: dict[str, Model] = {}
+        blocks, thresholds = self._shipped.blocks, self._shipped.thresholds
+        if sum(bool(sample.weights.any()) for sample in samples) >= FEWEST_PAGES:
+            blocks = fitted["blocks"] = self._blocks.fit(left_out)
+        if fewest >= _FEWEST_FOR_THRESHOLDS:
+            thresholds = fitted["thresholds"] = fit_thresholds(samples)
+        if self._classifier == "knn":
+            fitted["classifier"] = fit_neighbours(samples, thresholds)
+        elif fewest >= FEWEST_PAGES:
+            fitted["classifier"], scores = fit_svm(samples)
+            if feedback := fit_feedback(samples, scores, thresholds, blocks):
+                fitted["feedback"] = feedback
+        if not fitted:
+            raise ModelError(
+                f"too few labels to train: give `text` for {FEWEST_PAGES} pages, or `topic` for {FEWEST_PAGES} of each "
+                "class, or use --classifier knn"
+            )
+        return fitted
+
+    def fit_all(self, left_out: frozenset[int]) -> Models:
+        return replace(self._shipped, **self.fit(left_out))  # type: ignore[arg-type]

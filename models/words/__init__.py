@@ -1,0 +1,49 @@
+"""Stock phrases, such as copyright lines and invitations to share, in many languages."""
+
+import re
+from importlib.resources import files
+
+import numpy as np
+
+from models.tree import Floats
+
+MARKS = ("legal", "credit", "related", "comments", "invitation")
+
+
+def _read_lists() -> dict[str, list[str]]:
+    lists: dict[str, list[str]] = {}
+    for line in files(__name__).joinpath("stock.txt").read_text("utf-8").splitlines():
+        if line.startswith("["):
+            phrases = lists[line.strip("[]")] = []
+        elif line and not line.startswith("#"):
+            phrases += line.split("|")
+    return lists
+
+
+_LISTS = _read_lists()
+_OPENINGS: dict[str, list[tuple[str, int]]] = {}
+for _column, _mark in enumerate(MARKS):
+    for _phrase in _LISTS[_mark]:
+        _OPENINGS.setdefault(_phrase[:2], []).append((_phrase, _column))
+_EMPTY_WORDS = re.compile("|".join(map(re.escape, sorted(_LISTS["empty reply"], key=len, reverse=True))))
+
+
+def mark_stock_phrases(heads: list[str]) -> Floats:
+    """For each block's lower-case opening, a row with 1 for each list in MARKS that has a phrase of it."""
+    marks = np.zeros((len(heads), len(MARKS)), np.float32)
+    for row, head in enumerate(heads):
+        head = head.lstrip("([（【*—-•▲> 0123456789")
+        # Looking up the first two characters spares each block a try of every phrase.
+        for phrase, column in _OPENINGS.get(head[:2], ()):
+            if head.startswith(phrase):
+                marks[row, column] = 1
+    joined = "\0".join(heads)
+    for phrase in _LISTS["legal anywhere"]:
+        if phrase in joined:
+            marks[[phrase in head for head in heads], 0] = 1
+    return marks
+
+
+def is_empty_reply(text: str) -> bool:
+    """Whether a post is only a cheer, such as 顶 or "bump"."""
+    return len(text) <= 30 and not any(map(str.isalnum, _EMPTY_WORDS.sub("", text.lower())))

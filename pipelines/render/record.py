@@ -1,0 +1,94 @@
+"""Filling in the record from a verdict and an extraction."""
+
+import numpy as np
+
+from models.extraction import Extraction
+from models.fingerprint import fingerprint
+from models.media import find_attachments, find_images
+from models.metadata import Declared, read_byline, read_metadata
+from models.page import Page
+from models.stages import Verdict
+from models.tables import read_grids
+from pipelines.record import MainBlock, Post, Record, Table
+from pipelines.render.markdown import render_markdown
+from pipelines.render.outline import build_outline, render_text
+from pipelines.render.xhtml import render_xhtml
+
+
+def build_record(
+    page: Page,
+    declared: Declared,
+    verdict: Verdict,
+    extraction: Extraction | None,
+    formats: tuple[str, ...],
+    fetched_at: str | None,
+) -> Record:
+    """Without an extraction, the record holds the verdict alone."""
+    record = Record(
+        url=page.document.url,
+        fetched_at=fetched_at,
+        is_topic=bool(verdict.is_topic),
+        topic_score=round(verdict.score, 3),
+        stage=verdict.stage,
+        reason=verdict.reason,
+        kind=None,
+        title=None,
+        author=None,
+        published=None,
+        language=None,
+        text=None,
+        markdown=None,
+        xhtml=None,
+        main_block=None,
+        posts=[],
+        tables=[],
+        images=[],
+        attachments=[],
+        next_page=None,
+        fingerprint=None,
+    )
+    if extraction:
+        _add_metadata(record, page, declared, extraction)
+        _add_content(record, page, extraction, formats)
+    return record
+
+
+def _add_metadata(record: Record, page: Page, declared: Declared, extraction: Extraction) -> None:
+    record.update(vars(read_metadata(declared, page, extraction.kept)))  # type: ignore[typeddict-item]
+    for post, text in extraction.posts:
+        author, published = read_byline(page, post.span.start, post.span.stop, post.body)
+        record["posts"].append(Post(text=text, author=author, published=published))
+    # Text that nobody signed, in a box for comments, is the box's own: its rules, or an invitation to write.
+    if extraction.kind != "forum" and not any(post["author"] or post["published"] for post in record["posts"]):
+        record["posts"] = record["posts"] if len(record["posts"]) > 1 else []
+
+
+def _add_content(record: Record, page: Page, extraction: Extraction, formats: tuple[str, ...]) -> None:
+    kept, main = extraction.kept, extraction.main or 0
+    grids, images = read_grids(page, extraction.tables), find_images(page, kept, main)
+    outline = build_outline(page, kept, grids, images, main, marks=formats != ("text",))
+    text = render_text(outline)
+    record["kind"] = extraction.kind
+    record["text"] = text if "text" in formats else None
+    record["markdown"] = render_markdown(outline) if "markdown" in formats else None
+    record["xhtml"] = render_xhtml(outline, record["title"], record["language"]) if "xhtml" in formats else None
+    record["main_block"] = _locate(page, main) if np.any(kept) else None
+    record["tables"] = [Table(caption=grid.caption, rows=grid.rows) for grid in grids]
+    record["images"] = [image.url for image in images]
+    record["attachments"] = find_attachments(page, kept)
+    record["fingerprint"] = fingerprint(text)
+
+
+def _locate(page: Page, main: int) -> MainBlock:
+    steps = []
+    element = page.tree.elements[main]
+    for node in [element, *element.iterancestors()]:
+        tag = str(node.tag)
+        earlier = sum(sibling.tag == tag for sibling in node.itersiblings(preceding=True))
+        # Word's `o:p` and its like are no names in XPath, so those are matched as strings.
+        if not tag.replace("-", "").isalnum() or not tag.isascii():
+            steps.append(f"*[name()='{tag}'][{earlier + 1}]" if "'" not in tag else "*")
+        else:
+            steps.append(tag if tag in ("html", "body") else f"{tag}[{earlier + 1}]")
+    start, stop = page.offsets[[page.first_block[main], page.stop_block[main]]].tolist()
+    return MainBlock(xpath="/" + "/".join(reversed(steps)), start=start, length=stop - start - 1)
