@@ -29,9 +29,9 @@ class Exporter(BaseItemExporter):
 
     def fields_of(self, item: Any) -> dict[str, Any]:
         # A plain dictionary has no serializers, and looking for them in each cell and post costs more than writing it.
-        if type(item) is dict and self.fields_to_export is None:
-            return item
-        return dict(self.get_serialized_fields(item))
+        if type(item) is not dict or isinstance(chosen := self.fields_to_export, Mapping):
+            return dict(self.get_serialized_fields(item))
+        return item if chosen is None else {name: item[name] for name in chosen if name in item}
 
     def chosen_names(self) -> list[str]:
         chosen = self.fields_to_export or ()

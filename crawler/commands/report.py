@@ -1,0 +1,30 @@
+"""`scrapy report`: one HTML page on what the crawls in the store did."""
+
+import argparse
+from typing import TYPE_CHECKING
+
+from crawler.store_reader import StoreReader
+
+if TYPE_CHECKING:
+    from pipelines.export.source import Source
+
+
+class Command(StoreReader):
+    def short_desc(self) -> str:
+        return "Write an HTML page with the stored crawls' verdicts, failures and a sample of records"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "-o", "-O", "--output", metavar="FILE", default="report.html", help="write FILE (default: report.html)"
+        )
+
+    def read(self, source: "Source", opts: argparse.Namespace) -> str:
+        from pipelines.export.output import open_output
+        from pipelines.report.figures import gather_figures
+        from pipelines.report.summary import render_report
+
+        with open_output(opts.output) as file:
+            figures = gather_figures(source)
+            file.write(render_report(figures).encode())
+        return f"Wrote the report on {figures.outcomes.total():,} URLs to {opts.output}."
