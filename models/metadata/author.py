@@ -128,9 +128,9 @@ def _bare(stretch: Stretch) -> Iterator[Named]:
     for block, line in stretch.lines:
         if not IS_HEADING[page.tree.tags[page.box[block]]]:
             for part in re.split(r"[\t|•·/]", line)[:4]:
-                if part.strip().partition(" ")[0].lower() in phrases("given name"):
-                    if (names := read_names(part)) and is_known_person(names[0]):
-                        yield Named(block, int(page.leaf[block]), names)
+                has_given_name = part.strip().partition(" ")[0].lower() in phrases("given name")
+                if has_given_name and (names := read_names(part)) and is_known_person(names[0]):
+                    yield Named(block, int(page.leaf[block]), names)
 
 
 def _author_elements(stretch: Stretch, is_post: bool) -> list[int]:
@@ -159,6 +159,9 @@ def read_poster(before: Stretch, after: Stretch) -> str | None:
     page = before.page
     for stretch in (before, after):
         marked = _author_elements(stretch, is_post=True)
+        # Where a post names its editor too, microdata tells which is which.
+        stated = [element for element in marked if page.tree.elements[element].get(b"itemprop") == "author"]
+        marked = marked[marked.index(stated[0]) :] if stated else marked
         named = [(element, name) for element in marked if (name := _user_name(text_of(page, element)))]
         if named:
             inside = [(element, name) for element, name in named if element < page.tree.end[named[0][0]]]
@@ -176,9 +179,13 @@ def _user_name(text: str) -> str | None:
     text = next((piece for piece in (after_label(text) or text).split("\t") if len(piece) > 1), "")
     if date := next(find_dates(text), None):
         text = text[: date.start]
-    words = text.strip(" :：@,-–—|·•»").split()
+    words = text.partition(" | ")[0].strip(" :：@,-–—|·•»").split()
     while words and words[-1].lower() in phrases("after name"):
         words.pop()
     name = " ".join(words)
-    is_word = name.lower() in phrases("no name") or not phrases("not in a name").isdisjoint(map(str.lower, words))
+    is_word = (
+        ": " in name
+        or name.lower() in phrases("no name")
+        or not phrases("not in a name").isdisjoint(map(str.lower, words))
+    )
     return name if 1 < len(name) <= 40 and len(words) <= 4 and any(map(str.isalpha, name)) and not is_word else None

@@ -64,9 +64,9 @@ def read_date(value: str, locale: str = "") -> str | None:
     return next((found.iso for found in find_dates(value, locale)), None)
 
 
-def date_in_path(path: str) -> str | None:
+def date_in_path(url: str) -> str | None:
     """The date in a URL's path: /2025/03/18/, /2025-03/18/, /2025/0318/ or /t20250318_1.html."""
-    match = _URL_DATE.search(path)
+    match = _URL_DATE.search(url.partition("?")[0])
     return _iso(*(int(part) for part in match.groups() if part)) if match else None
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from html import unescape
 from typing import Any
 
 import orjson
 
+from models.characters import UNSEEN
 from models.document import Document
 from models.metadata.site import Site, read_site
 from models.metadata.words import phrases, read_lists
@@ -40,6 +41,7 @@ class Declared:
     schema_types: frozenset[str]
     description: str
     article_body: str
+    headline: list[int | None] = field(default_factory=list, compare=False)  # kept here once found
 
 
 def read_declared(document: Document) -> Declared:
@@ -86,8 +88,15 @@ def read_declared(document: Document) -> Declared:
         ],
         site=site,
         authors=_tidy([*_names(works + pages, "author", by_id), *tagged_authors]),
-        published=_tidy([*_values(works, "datePublished"), *tags("published"), *_values(pages, "datePublished")]),
-        dated=_tidy([*_values(works, "dateCreated"), *tags("dated")]),
+        published=_tidy(
+            [
+                *_values(works, "datePublished"),
+                *tags("published"),
+                *_values(pages, "datePublished"),
+                *_values(works, "dateCreated"),
+            ]
+        ),
+        dated=_tidy(tags("dated")),
         modified=_tidy([*_values(works + pages, "dateModified"), *tags("modified")]),
         locales=_tidy([document.root.get("lang") or document.root.get("xml:lang") or "", *tags("locale")]),
         next_href=next_href,
@@ -146,5 +155,5 @@ def _names(things: list[Thing], key: str, by_id: dict[str, Thing]) -> Iterator[s
 
 def _tidy(values: Iterable[str]) -> list[str]:
     # Sites escape these values once more than they should, and JSON-LD is not unescaped by the parser at all.
-    tidied = (" ".join(unescape(value.strip()[:MAX_VALUE]).split()) for value in values)
+    tidied = (" ".join(UNSEEN.sub("", unescape(value.strip()[:MAX_VALUE])).split()) for value in values)
     return list(dict.fromkeys(filter(None, tidied)))

@@ -34,6 +34,7 @@ class _Step(NamedTuple):
     old: int | None
     new: int
     is_suffix: bool = False
+    is_folder: bool = False
 
 
 def label_of(text: str) -> str | None:
@@ -62,7 +63,7 @@ def find_next_page(url: str, base_url: str, links: Iterable[Link]) -> str | None
 
 
 def _turns_page(step: _Step, label: str) -> bool:
-    name, old, new, is_suffix = step
+    name, old, new, is_suffix = step[:4]
     if name in phrases("chapter in URL"):
         return False
     if name in phrases("offset in URL"):
@@ -76,9 +77,11 @@ def _turns_page(step: _Step, label: str) -> bool:
         return False
     if label.isdigit():
         return int(label) in (new, new + 1)  # Some sites count their pages from 0.
-    follows_id = name.isdigit() and len(name) > 2 and new < 100
-    # ?p=124 may be the next post, and 124.html the next story; 8802_3.html is a page of 8802.
-    return (is_page and name != "p") or (label == NEXT_PAGE and (is_page or (is_suffix and follows_id)))
+    if is_page:
+        return name != "p" or label == NEXT_PAGE  # ?p=124 may be the next post.
+    # 8802_3.html is a page of 8802, and /tides/3/ one of /tides/; but 124.html is a story, and guide_6.html a chapter.
+    is_part = (name.isdigit() and len(name) > 2) if is_suffix else (name.isalpha() and old > 1 and step.is_folder)
+    return label == NEXT_PAGE and is_part and new < 100
 
 
 def _step(here: SplitResult, there: SplitResult) -> _Step | None:
@@ -89,7 +92,8 @@ def _step(here: SplitResult, there: SplitResult) -> _Step | None:
     old, new = ({k.lower(): v for k, v in parse_qsl(one.query) if not _SESSION.fullmatch(v)} for one in (here, there))
     changed = [name for name in new if old.get(name, new[name]) != new[name]]
     if old_path != new_path:
-        return None if changed else _step_in_path(old_path, new_path)
+        step = None if changed else _step_in_path(old_path, new_path)
+        return step and step._replace(is_folder=there.path.endswith("/"))
     if any(map(_is_number, old.values())) and not old.keys() & new.keys():
         return None
     added = [name for name in new if name not in old and _is_number(new[name])]

@@ -81,23 +81,26 @@ def find_places(page: Page, headline: int | None, body: Ints) -> Places:
     paragraphs = text[page.length[text] > MAX_LINE][:2].tolist()
     # A summary may stand between the headline and the byline, so the first paragraph does not end the search.
     stop = min(count, top + 4 * _BELOW, max(top + _BELOW, paragraphs[-1] if paragraphs else top + 2 * _BELOW))
+    start = int(next(iter(text[page.length[text] > MAX_LINE / 4]), top + 3))
+    if paragraphs:
+        start = int(text[page.length[text] > MAX_LINE / 2][0])
+    if len(paragraphs) > 1:
+        start = max(start, min(paragraphs[1], top + 5))
     last = int(body[-1]) if len(body) else count
     return Places(
         below=Stretch(page, range(top + (headline is not None), stop)),
         above=Stretch(page, range(top if headline is None else max(0, top - _ABOVE), top)),
         end=Stretch(page, range(max(stop, last - 2), min(count, last + _AFTER))),
-        gap=range(top, min(stop, int(text[page.length[text] > MAX_LINE / 2][0]) if paragraphs else top + 3)),
-        anchors=tuple(page.leaf[[body[0] if headline is None else headline, *paragraphs[:1]]].tolist()),
+        gap=range(top, min(stop, start)),
+        anchors=tuple(
+            page.leaf[[body[0] if headline is None else headline, *(paragraphs or text[-1:].tolist())[:1]]].tolist()
+        ),
     )
 
 
 def is_own(page: Page, places: Places, block: int) -> bool:
     """Whether a block speaks of the article, and not of a comment, a picture or another story."""
-    tree, element = page.tree, int(page.box[block])
-    boxes: list[int] = []  # Those around the block, but not around the article.
-    while len(boxes) < 12 and element and not any(element <= one < tree.end[element] for one in places.anchors):
-        boxes.append(element)
-        element = int(tree.parent[element])
+    tree, boxes = page.tree, _boxes(page, places, block)
     if any(_IS_QUOTED[tree.tags[box]] for box in boxes):
         return False
     is_apart = any(
@@ -107,7 +110,32 @@ def is_own(page: Page, places: Places, block: int) -> bool:
     # Between the headline and the text, bylines come in boxes of any name, and with long links.
     if block in places.gap:
         return not (is_apart and _is_teaser(page, block, boxes))
-    return not is_apart and not _is_teaser(page, block, boxes)
+    return not (is_apart or _is_teaser(page, block, boxes) or _is_other_section(page, places, boxes))
+
+
+def _is_other_section(page: Page, places: Places, boxes: list[int]) -> bool:
+    """Whether the block and the article have nothing in common but the page, as with a masthead or a footer."""
+    if not boxes or len(page.blocks_of(shared := page.tree.parent[boxes[-1]])) < len(page.texts):
+        return False
+    article = page.tree.parent[page.box[places.gap.start]]
+    return bool(article != shared and article <= places.anchors[-1] < page.tree.end[article])
+
+
+def is_fact_box(page: Page, places: Places, block: int) -> bool:
+    """Whether a block, even in a side column, has none of the links or markup of a teaser or a comment."""
+    boxes = _boxes(page, places, block)
+    is_comment = any("comment" in f"{page.classes[box]} {page.tree.elements[box].get(b'id')}".lower() for box in boxes)
+    return not is_comment and not any(page.links[page.blocks_of(box)[:20]].any() for box in boxes[:2])
+
+
+def _boxes(page: Page, places: Places, block: int) -> list[int]:
+    """The elements around a block that are not around the article too, from the inside out."""
+    tree, element = page.tree, int(page.box[block])
+    boxes: list[int] = []
+    while len(boxes) < 12 and element and not any(element <= one < tree.end[element] for one in places.anchors):
+        boxes.append(element)
+        element = int(tree.parent[element])
+    return boxes
 
 
 def _is_teaser(page: Page, block: int, boxes: list[int]) -> bool:
@@ -116,9 +144,10 @@ def _is_teaser(page: Page, block: int, boxes: list[int]) -> bool:
     for other in small[-1] if small else [block]:
         share, digits = page.link_share[other], page.characters[other, Character.DIGIT]
         is_date = share == 1 and digits > 4 and page.length[other] < 32
-        if page.links[other] == 1 and page.length[other] * share > 20 and share > (0.4 if other == block else 0.9):
-            if not is_date:
-                return True
+        shortest = 11 if page.characters[other, Character.HAN] > 4 else 20
+        is_long_link = page.links[other] == 1 and page.length[other] * share > shortest
+        if is_long_link and share > (0.3 if other == block else 0.9) and not is_date:
+            return True
     return False
 
 
@@ -136,4 +165,4 @@ def text_of(page: Page, element: int) -> str:
     """The start of an element's text, with tabs as in `Stretch.lines`."""
     start = page.tree.opens[element]
     pieces = page.pieces[start : min(page.tree.closes[element], start + 60)]
-    return "\t".join(" ".join(piece[:1000].split()) for piece in pieces if piece and not piece.isspace())
+    return "\t".join(" ".join(piece[:1000].split()) for piece in pieces if piece and not piece.isspace())[:400]

@@ -1,7 +1,7 @@
 """When a page or a post was published."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from enum import IntEnum
 from functools import cache
@@ -12,7 +12,7 @@ import numpy as np
 from models.characters import Character
 from models.metadata.dates import date_in_path, find_dates, read_date
 from models.metadata.declared import Declared
-from models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_own
+from models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_fact_box, is_own
 from models.metadata.words import any_of
 from models.page import Page
 from models.tree import TAG_CODES, tag_set
@@ -20,7 +20,9 @@ from models.tree import TAG_CODES, tag_set
 _DATE_WORDS = ("date", "datum", "time", "publish", "posted")
 _DATE_ATTRIBUTES = (b"datetime", b"content", b"title", b"data-time", b"data-timestamp", b"data-date")
 _IS_TIME = tag_set("time abbr other")  # Custom elements, such as <relative-time>, are "other".
+_IS_SPAN = tag_set("span")
 _DATELINE_END = re.compile(r"\)?\s?[-–—|:.)/]\s")
+_BEFORE_THE_WEB = "1990"
 _MAX_FAR_BLOCKS = 60
 
 
@@ -36,11 +38,14 @@ class Shown(NamedTuple):
     block: int
     element: int
     iso: str
+    is_sure: bool = False  # that it is the article's own
 
 
 def read_published(declared: Declared, page: Page, places: Places, locale: str) -> str | None:
     """The date of the last change stands in only where the page gives no other."""
-    return next(filter(None, _candidates(declared, page, places, locale)), None)
+    if stated := next(_read(declared.published, locale), None):
+        return _correct(stated, declared, page, places, locale)
+    return next(filter(None, _undeclared(declared, page, places, locale)), None)
 
 
 def read_posted(before: Stretch, after: Stretch) -> str | None:
@@ -52,38 +57,49 @@ def read_posted(before: Stretch, after: Stretch) -> str | None:
     return None
 
 
-def _candidates(declared: Declared, page: Page, places: Places, locale: str) -> Iterator[str | None]:
+def _correct(stated: str, declared: Declared, page: Page, places: Places, locale: str) -> str:
+    """Machines may be told the day in UTC, or the day on which the site was last built. Readers get the real one."""
+    near = [shown for shown in _in_text(Stretch(page, places.below.blocks[:6]), locale) if shown.kind < Kind.UPDATED]
+    if any(shown.iso == stated for shown in near):
+        return stated
+    changed = set(_read(declared.modified, locale))
+    for shown in sorted(near, key=_rank):
+        is_same_moment = abs(date.fromisoformat(shown.iso) - date.fromisoformat(stated)).days == 1
+        is_publication = shown.kind == Kind.PUBLISHED or shown.iso not in changed or is_same_moment
+        if is_publication and is_own(page, places, shown.block):
+            return shown.iso
+    return stated
+
+
+def _undeclared(declared: Declared, page: Page, places: Places, locale: str) -> Iterator[str | None]:
+    """Where the date may stand, the surest places first. Each is read only if those before it had none."""
     updated: list[str] = []
 
-    def own(found: Iterator[Shown]) -> Iterator[str]:
-        for kind, block, _, iso in sorted(found, key=lambda shown: shown[:2]):
-            if kind == Kind.OTHER or not is_own(page, places, block):
-                continue
-            if kind == Kind.UPDATED:
-                updated.append(iso)
-            else:
-                yield iso
+    def first(found: Iterable[Shown]) -> str | None:
+        for shown in sorted(found, key=_rank):
+            if shown.kind != Kind.OTHER and (shown.is_sure or is_own(page, places, shown.block)):
+                if shown.kind != Kind.UPDATED:
+                    return shown.iso
+                updated.append(shown.iso)
+        return None
 
-    def read(values: list[str]) -> Iterator[str]:
-        return filter(None, (read_date(value, locale) for value in values))
-
-    if stated := next(read(declared.published), None):
-        # Machines get the day in UTC, or the day on which the site was last built. Readers get the real one.
-        near = Stretch(page, places.below.blocks[:6])
-        found = list(_in_text(near, locale))
-        if stated not in (shown.iso for shown in found):
-            changed = set(read(declared.modified))
-            yield from (iso for iso in own(iter(found)) if iso not in changed or _days(stated, iso) <= 1)
-        yield stated
-    yield from own(_shown(places.below, locale))
-    yield from own(one for one in _shown(places.above, locale) if _is_with_headline(page, one, places))
+    yield first(_shown(places.below, locale))
+    yield first(shown for shown in _shown(places.above, locale) if _is_with_headline(page, shown, places))
     yield date_in_path(declared.url)
-    yield from read(declared.dated)
-    yield from own(_datelines(places.below, locale))
-    yield from own(_shown(places.end, locale))
-    yield from own(_far(page, places, locale))
+    yield from _read(declared.dated, locale)
+    yield first(_datelines(places.below, locale))
+    yield first(_shown(places.end, locale))
+    yield first(_far(page, places, locale))
     yield from updated
-    yield from read(declared.modified)
+    yield from _read(declared.modified, locale)
+
+
+def _rank(shown: Shown) -> tuple[Kind, int]:
+    return shown.kind, shown.block
+
+
+def _read(values: list[str], locale: str) -> Iterator[str]:
+    return filter(None, (read_date(value, locale) for value in values))
 
 
 def _shown(stretch: Stretch, locale: str) -> Iterator[Shown]:
@@ -92,7 +108,12 @@ def _shown(stretch: Stretch, locale: str) -> Iterator[Shown]:
     found = list(_in_text(stretch, locale))
     yield from found
     dated = {shown.block for shown in found}
-    for index in sorted({*stretch.with_tag(_IS_TIME), *stretch.with_class(_DATE_WORDS)}):
+    vague = (
+        []
+        if found
+        else [at for at in stretch.with_tag(_IS_SPAN) if page.tree.elements[at].get(b"title", "")[:1].isdigit()]
+    )
+    for index in sorted({*stretch.with_tag(_IS_TIME), *stretch.with_class(_DATE_WORDS), *vague}):
         element = page.tree.elements[index]
         values = (read_date(value, locale) for name in _DATE_ATTRIBUTES if (value := element.get(name)))
         if (block := block_at(page, index)) not in dated and (iso := next(filter(None, values), None)):
@@ -110,7 +131,7 @@ def _in_text(stretch: Stretch, locale: str) -> Iterator[Shown]:
             if not found.start and block and _is_label(page, block - 1):
                 label = page.texts[block - 1]
             kind = _kind(label)
-            if kind == Kind.UNLABELLED and _is_sentence(line):
+            if kind == Kind.UNLABELLED and (found.iso < _BEFORE_THE_WEB or _is_sentence(line)):
                 kind = Kind.OTHER
             yield Shown(kind, block, int(page.leaf[block]), found.iso)
             start = found.end
@@ -133,21 +154,20 @@ def _datelines(below: Stretch, locale: str) -> Iterator[Shown]:
 
 
 def _far(page: Page, places: Places, locale: str) -> Iterator[Shown]:
-    """Anywhere after the headline, a date counts if it is said or marked to be one, and is the only such."""
+    """Anywhere else, a date counts if it is said or marked to be one, and is the only such."""
     is_line = (page.characters[:, Character.DIGIT] >= 5) & (page.length < MAX_LINE) & (page.link_share < 1)
-    is_line[: places.below.blocks.stop] = False
-    found = []
+    found: list[Shown] = []
     for block in np.flatnonzero(is_line)[:_MAX_FAR_BLOCKS].tolist() if places.anchors else []:
         if next(find_dates(page.texts[block], locale), None):
-            for shown in _in_text(Stretch(page, range(block, block + 1)), locale):
-                is_marked = page.tree.tags[shown.element] == TAG_CODES["time"] or _names_date(
-                    page.classes[shown.element]
-                )
-                if shown.kind != Kind.UNLABELLED or is_marked:
-                    found.append(shown)
-    for kind in (Kind.PUBLISHED, Kind.UNLABELLED, Kind.UPDATED):
+            found += _in_text(Stretch(page, range(block, block + 1)), locale)
+    for kind in (Kind.PUBLISHED, Kind.UPDATED):
         if len({shown.iso for shown in found if shown.kind == kind}) == 1:
-            yield from (shown for shown in found if shown.kind == kind)
+            shown = next(shown for shown in found if shown.kind == kind)
+            yield shown._replace(is_sure=is_fact_box(page, places, shown.block))
+    bare = [shown for shown in found if shown.kind == Kind.UNLABELLED and shown.block >= places.below.blocks.stop]
+    marked = [shown for shown in bare if _is_marked(page, shown.element)]
+    if len({shown.iso for shown in marked}) == 1:
+        yield marked[0]
 
 
 def _is_with_headline(page: Page, shown: Shown, places: Places) -> bool:
@@ -158,10 +178,6 @@ def _is_with_headline(page: Page, shown: Shown, places: Places) -> bool:
     is_whole_page = page.first_block[shared] == 0 and page.stop_block[shared] == len(page.texts)
     has_menu_between = page.links[shown.block + 1 : places.above.blocks.stop].sum() > 2
     return not has_menu_between and (not is_whole_page or page.tree.tags[shared] == TAG_CODES["article"])
-
-
-def _days(start: str, end: str) -> int:
-    return (date.fromisoformat(end) - date.fromisoformat(start)).days
 
 
 def _is_label(page: Page, block: int) -> bool:
@@ -187,5 +203,7 @@ def _labels() -> re.Pattern[str]:
     )
 
 
-def _names_date(classes: str) -> bool:
-    return any(word in classes.lower() for word in _DATE_WORDS)
+def _is_marked(page: Page, element: int) -> bool:
+    return page.tree.tags[element] == TAG_CODES["time"] or any(
+        word in page.classes[element].lower() for word in _DATE_WORDS
+    )

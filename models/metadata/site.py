@@ -10,7 +10,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[^\W_{_CJK}]+|[{_CJK}]")
 # Chinese sites put no spaces around their separators.
 _SEPARATOR = re.compile(
-    r"(?=[ |｜丨_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨]+ ?"
+    r"(?=[ |｜丨－_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨－]+ ?"
     rf"|(?<=[{_CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{_CJK}]))"
 )
 _HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
@@ -42,15 +42,15 @@ class Site:
     def cut_labels(self, title: str) -> str:
         """Also cut what looks like a section or an undeclared name of the site. A headline's own dashes stay."""
         parts = self._parts(title := title.strip(" |-_–"))
+        if len(parts) > 1 and self.may_be_called(parts[0]) and not self.may_be_called(parts[-1]):
+            del parts[:2]
         is_cut = sum(map(len, parts)) < len(title)
         while len(parts) > 1 and (
             self.may_be_called(parts[-1]) or _is_label(parts[-1], parts[-2], "".join(parts[:-2]), is_cut)
         ):
             is_cut = is_cut or _is_dash(parts[-2])
             del parts[-2:]
-        while len(parts) > 1 and (
-            self.may_be_called(parts[0]) or _is_label(parts[0], parts[1], "".join(parts[2:]), True)
-        ):
+        while len(parts) > 1 and _is_label(parts[0], parts[1], "".join(parts[2:]), True):
             del parts[:2]
         return "".join(parts)
 

@@ -26,6 +26,12 @@ _TAG_SCORES = {TAG_CODES[tag]: score for tag, score in {"h1": 2.2, "h2": 0.7, "h
 
 def find_headline(declared: Declared, page: Page) -> int | None:
     """The block that shows the headline: one that is marked as such, or says what the declared titles say, or both."""
+    if not declared.headline:
+        declared.headline.append(_best_headline(declared, page))
+    return declared.headline[0]
+
+
+def _best_headline(declared: Declared, page: Page) -> int | None:
     titles = [set(words_of(title)) for title in declared.bare_titles]
     # Where the site's name is the longer part, the title was cut the wrong way round.
     first_parts = [parts[0] for title in declared.titles if len(parts := parts_of(title)) > 1]
@@ -65,8 +71,8 @@ def read_title(declared: Declared, page: Page, headline: int | None) -> str | No
         pieces = page.pieces[page.first_piece[headline] : page.last_piece[headline] + 1]
         parts = {tuple(words_of(part)): part for part in [*pieces[:20], *lines] if len(part.strip()) * 3 > len(shown)}
         if part := next(filter(None, (parts.get(tuple(words_of(title))) for title in declared.bare_titles)), None):
-            shown = " ".join(part.split())
-    return declared.site.cut_name(shown.removesuffix("¶").removesuffix(" #").strip())
+            shown = part
+    return declared.site.cut_name(" ".join(shown.removesuffix("¶").removesuffix(" #").split()))
 
 
 def _candidates(declared: Declared, page: Page) -> Iterator[tuple[float, list[tuple[int, int]]]]:
