@@ -1,0 +1,1 @@
+"""Speed and quality beside the usual tools. Install them with the `bench` extra, then run `python -m benchmarks`."""
