@@ -126,7 +126,7 @@ def _bare(stretch: Stretch) -> Iterator[Named]:
     """A person's name that stands alone by the headline, or with a date."""
     page = stretch.page
     for block, line in stretch.lines:
-        if not IS_HEADING[page.tree.tags[page.box[block]]]:
+        if not IS_HEADING[page.tree.tags[page.box[block]]] and sum(map(str.islower, line.split())) < 4:
             for part in re.split(r"[\t|•·/]", line)[:4]:
                 has_given_name = part.strip().partition(" ")[0].lower() in phrases("given name")
                 if has_given_name and (names := read_names(part)) and is_known_person(names[0]):

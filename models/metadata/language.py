@@ -10,7 +10,8 @@ from models.metadata.words import read_lists
 from models.page import Page
 from models.tree import Ints
 
-SAMPLE_LENGTH = 800
+SAMPLE_LENGTH = 900
+_SAMPLE_POINTS = (np.arange(12) + 0.5) / 12
 _LOCALE = re.compile(r"([a-z]{2,3})(?:-[a-z]{4})?(?:-([a-z]{2}))?(?![a-z])")
 _ALIASES = {"nb": "no", "nn": "no", "cn": "zh", "jp": "ja", "iw": "he", "in": "id", "fil": "tl", "ua": "uk", "cz": "cs"}
 
@@ -25,16 +26,19 @@ _RANGES = {
 }  # fmt: skip
 _STARTS = np.array(list(_RANGES))
 # Latin words turn up in every language's pages, and a CJK character says as much as several letters.
-_WEIGHTS = {"": 0, "Latin": 1, "zh": 6, "ja": 6, "ko": 5}
+_WEIGHTS = {"": 0, "Latin": 1, "zh": 4, "ja": 4, "ko": 4}
 _RIVALS = {"he": ("yi",), "bn": ("as",), "am": ("ti",), "bo": ("dz",)}
 
 
 def sample_text(page: Page, body: Ints) -> str:
-    """Some of the longest blocks of the main text, or of the page when that has next to none. Code is no language."""
+    """Bits from all over the main text, or from the page when that has next to none. Code is no language."""
     prose = page.plain * ~page.preformatted
     blocks = body if prose[body].sum() >= 40 else np.arange(len(prose))
-    longest = blocks[np.argsort(-prose[blocks], kind="stable")[:16]].tolist()
-    return " ".join(page.texts[block][: SAMPLE_LENGTH // 4] for block in longest if not page.preformatted[block])
+    if not prose.any():
+        return ""
+    ends = prose[blocks].cumsum()
+    picked = dict.fromkeys(blocks[ends.searchsorted(_SAMPLE_POINTS * ends[-1])].tolist())
+    return " ".join(page.texts[block][: SAMPLE_LENGTH // len(picked)] for block in picked)
 
 
 def read_locale(declared: list[str], text: str) -> str:

@@ -7,8 +7,6 @@ from models.metadata.dates import find_dates
 from models.metadata.words import any_of, phrases
 
 MAX_LENGTH = 400
-_HAN = re.compile("[\u3400-\u9fff]")
-_HAN_NAMES = re.compile(r"[\u3400-\u9fff]{2,3}(?: [\u3400-\u9fff]{2,3})+")
 _NO_NAME = re.compile(r"https?:|www\.|[{}<>=@?!。，“”\"]|^[\W\d]*$")
 _REMARK = re.compile(r" ?\([^()]*\)|（[^（）]*）| [^\s@]*@\S+")
 _END = re.compile(r"\s[-–—]\s|[|｜•·⋅»\[\]【】()（）]|\s\d|\s(?:图|摄|攝|文)[/／]|\d{4}[-/.年]|(?<!\S)[^\s:：]*[:：]")
@@ -21,7 +19,7 @@ _TRIM = " \t,;:：-–—|/·•*、，"
 @cache
 def _label() -> re.Pattern[str]:
     """A word like "by" is a label where a phrase starts; one like "text" only with its colon."""
-    opening = r"(?:^|(?<=[\t|•·,(（\d—–-])|(?<=[|•·,\d—–-] )|(?<=\d [ap]m ))"
+    opening = r"(?:^|(?<=[\t|•·,\d—–-])|(?<=[|•·,\d—–-] )|(?<=\d [ap]m ))"
     return re.compile(
         rf"{opening}(?:{any_of('by')})[\s:：]+"
         rf"|(?<![^\W\d])(?:{any_of('author')})(?:\s*[:：]\s*|\s*[/／|｜丨]\s*(?=[^ -~]))"
@@ -109,7 +107,7 @@ def is_person(name: str) -> bool:
     if not name[:1].isalpha():
         return False
     if not name.isascii() and name.lower() == name.upper():  # A script without capitals.
-        return _is_name(name) and len(name) <= (4 if _HAN.search(name) and "·" not in name else 30)
+        return _is_name(name) and len(name) <= (4 if _is_han(name[0]) and "·" not in name else 30)
     has_acronym = not name.isupper() and any(word.isupper() and len(word) > 2 for word in words)
     return (
         1 < len(words) < 6 and _is_name(name) and phrases("role").isdisjoint(map(str.lower, words)) and not has_acronym
@@ -139,8 +137,16 @@ def _before_role(value: str) -> str:
 
 def _spread(names: list[str]) -> list[str]:
     """Chinese names are parted by spaces."""
-    spread = (name.split() if _HAN_NAMES.fullmatch(name) else name.split("; ") for name in names)
+    spread = (name.split() if all(map(_is_han_name, name.split())) else name.split("; ") for name in names)
     return list(dict.fromkeys(name for group in spread for name in group))
+
+
+def _is_han_name(word: str) -> bool:
+    return 1 < len(word) < 4 and all(map(_is_han, word))
+
+
+def _is_han(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff"
 
 
 def _without_label(text: str) -> str:

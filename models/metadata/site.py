@@ -6,8 +6,8 @@ from functools import cache
 
 from models.metadata.words import phrases
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_CJK}]+|[{_CJK}]")
+_CJK = "\u3040-\u9fff"
+_WORD = re.compile(rf"[^\W_{_CJK}]+|[^\W_]")
 # Chinese sites put no spaces around their separators.
 _SEPARATOR = re.compile(
     r"(?=[ |｜丨－_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨－]+ ?"
