@@ -29,7 +29,7 @@ class Place(NamedTuple):
 class Piece(NamedTuple):
     place: Place
     data: bytes
-    ends_member: bool = False
+    is_checked: bool = False  # it ends a member, and the member's checksum was right
 
 
 class Fault(NamedTuple):
@@ -107,6 +107,7 @@ def _read_member(
 ) -> Generator[Piece, None, Fault | tuple[int, bytes]]:
     """Yield one member's pieces. Return the offset behind it with the bytes already read from there, or a fault."""
     decoder, fed, inner = codec.new_decoder(), len(data), 0
+    has_checksum = codec.magic == GZIP_MAGIC or any(flags & 4 for flags in data[4:5])  # optional in a zstd frame
     while True:
         try:
             unpacked = decoder.decompress(data, _PIECE_BYTES)
@@ -115,7 +116,7 @@ def _read_member(
                 yield Piece(Place(member, inner), unpacked)
                 inner += len(unpacked)
             return Fault(Place(member, inner), f"corrupt {codec.name} data", corrupt=True)
-        yield Piece(Place(member, inner), unpacked, decoder.eof)
+        yield Piece(Place(member, inner), unpacked, decoder.eof and has_checksum)
         inner += len(unpacked)
         if decoder.eof:
             return member + fed - len(decoder.unused_data), decoder.unused_data

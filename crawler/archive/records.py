@@ -26,6 +26,8 @@ _ARC_LINE_BYTES = 2**13
 _ARC_LINE = rb"([a-z]{3,8}:[^\n]{1,8000}?) [\w.:-]{1,45} (\d{12,17}) ([^\s]{0,200})[^\n]{0,2000}? (\d{1,15})\r?\n"
 _START = re.compile(rb"WARC/[01]\.\d\d?\r?\n|" + _ARC_LINE)
 _NEXT_START = re.compile(rb"WARC/[01]\.\d\d?\r?\n[\w-]{1,40}:|(?<![^\n])" + _ARC_LINE)
+# A blank line, or the next record if this one is cut inside its headers. A URL may end in /WARC/1.0 and be neither.
+_WARC_HEAD_END = re.compile(rb"\n\r?\n|WARC/(?<![/=]WARC/)[01]\.\d\d?\r?\n")
 _GAP = re.compile(rb"(?:\xef\xbb\xbf|[\r\n\0]){0,4096}")
 _PARSER = StatusAndHeadersParser([], verify=False)
 
@@ -112,13 +114,12 @@ def _read_head(stream: Stream) -> tuple[dict[str, str], int] | None:
         date = "{}-{}-{}T{}:{}:{}Z".format(date[:4], *re.findall("..", date[4:14].ljust(10, "0")))
         headers = {"warc-target-uri": url, "warc-date": date, "content-type": content_type, "content-length": length}
         return {"warc-type": "response", **headers}, line.end()
-    while not (end := HEAD_END.search(stream.buffer, 0, MAX_HEAD_BYTES)):
+    while not (end := _WARC_HEAD_END.search(stream.buffer, 1, MAX_HEAD_BYTES)):
         if len(stream.buffer) >= MAX_HEAD_BYTES or not stream.fill(len(stream.buffer) + 1):
             return None
-    head = stream.slice(0, end.end())
-    if head.find(b"WARC/", 1) > 0 and _NEXT_START.search(head, 1):
-        return None  # cut inside its headers, and another record follows
-    headers = parse_headers(head)
+    if end[0].startswith(b"WARC"):
+        return None
+    headers = parse_headers(stream.slice(0, end.end()))
     if "warc-type" not in headers or not re.fullmatch("[0-9]{1,15}", headers.get("content-length", "")):
         return None
     return headers, end.end()
@@ -175,20 +176,24 @@ def _find_damage(stream: Stream, start: int, stop: int) -> str | None:
 
 
 def _fails_digests(headers: dict[str, str], block: bytes) -> bool:
-    """Tools disagree on what each digest covers, so a response fails only if its block and its payload both do."""
-    if headers["warc-type"] not in ("response", "resource") or _matches(headers.get("warc-block-digest"), block):
+    """Tools disagree on what each digest covers, so a page fails only if none of its digests is right."""
+    if headers["warc-type"] not in ("response", "resource"):
         return False
-    if "warc-payload-digest" not in headers:
-        return True
+    if of_block := _matches(headers.get("warc-block-digest"), block):
+        return False
     end = HEAD_END.search(block, 0, MAX_HEAD_BYTES) if block.startswith(b"HTTP/") else None
-    return not _matches(headers["warc-payload-digest"], block[end.end() if end else 0 :])
+    start = end.end() if end else 0
+    if of_block is None and b"-encoding:" in block[:start].lower():
+        return False  # the payload's digest may be that of the decoded body
+    of_payload = _matches(headers.get("warc-payload-digest"), block[start:])
+    return not of_payload and False in (of_block, of_payload)
 
 
-def _matches(digest: str | None, data: bytes) -> bool:
-    """A digest that is missing, or of a kind that we do not know, finds no fault."""
+def _matches(digest: str | None, data: bytes) -> bool | None:
+    """None for a digest that is missing, or of a kind that we do not know."""
     algorithm, _, expected = (digest or "").partition(":")
     if (algorithm := algorithm.lower().replace("-", "")) not in ("md5", "sha1", "sha256", "sha512"):
-        return True
+        return None
     found = hashlib.new(algorithm, data, usedforsecurity=False).digest()
     spellings = (base64.b32encode, base64.b16encode, base64.b64encode, base64.urlsafe_b64encode)
     return any(spell(found).decode().rstrip("=").lower() == expected.rstrip("=").lower() for spell in spellings)

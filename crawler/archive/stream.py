@@ -48,7 +48,7 @@ class Stream:
                 self.buffer += piece.data
                 member, inner = piece.place
                 self._places.append((self._dropped + len(self.buffer), Place(member, inner + len(piece.data))))
-            if piece.ends_member:
+            if piece.is_checked:
                 self._checked = self._dropped + len(self.buffer)
         return True
 

@@ -85,6 +85,7 @@ PACKINGS = {
     "gzip whole": lambda parts: gzip_each([b"".join(parts)]),
     "gzip by block": gzip_blocks,
     "zstd by record": lambda parts: b"".join(map(zstd_frame, parts)),
+    "zstd without checksums": lambda parts: b"".join(map(zstd.compress, parts)),
     "zstd whole": lambda parts: zstd_frame(b"".join(parts)),
     "zstd with a dictionary": zstd_with_dictionary,
     "wacz stored": wacz,

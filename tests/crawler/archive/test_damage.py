@@ -94,6 +94,17 @@ def test_random_damage_gives_no_wrong_page_and_resumes_alike(tmp_path, packing):
                 assert list(read_archive(tmp_path / "test.warc", item.position)) == found[index:], at
 
 
+@pytest.mark.parametrize(("headers", "is_kept"), [([], False), (["Content-Encoding: gzip"], True)])
+def test_a_payload_digest_counts_unless_it_may_be_of_the_decoded_body(tmp_path, headers, is_kept):
+    block = http(page(0), *headers)
+    found = read(tmp_path, warc(url(0), block, f"WARC-Payload-Digest: sha256:{hashlib.sha256(b'other').hexdigest()}"))
+    assert bool(bodies(found)) == is_kept
+
+
+def test_a_url_that_ends_like_a_records_start_is_no_damage(tmp_path):
+    assert bodies(read(tmp_path, warc(url("WARC/1.0"), http(page(0))))) == {url("WARC/1.0"): page(0)}
+
+
 def test_a_file_gzipped_whole_gives_all_before_its_damage(tmp_path):
     content = PACKINGS["gzip whole"](records(40))
     assert len(bodies(read(tmp_path, content[: len(content) // 2]))) >= 18
