@@ -19,7 +19,7 @@ _TRIM = " \t,;:：-–—|/·•*、，"
 @cache
 def _label() -> re.Pattern[str]:
     """A word like "by" is a label where a phrase starts; one like "text" only with its colon."""
-    opening = r"(?:^|(?<=[\t|•·,\d—–-])|(?<=[|•·,\d—–-] )|(?<=\d [ap]m ))"
+    opening = r"(?:^|(?<=[\t|•·,\d—–-])|(?<=[|•·,—–-] )|(?<=\d\d )|(?<=\d [ap]m ))"
     return re.compile(
         rf"{opening}(?:{any_of('by')})[\s:：]+"
         rf"|(?<![^\W\d])(?:{any_of('author')})(?:\s*[:：]\s*|\s*[/／|｜丨]\s*(?=[^ -~]))"
