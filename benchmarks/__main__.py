@@ -5,6 +5,7 @@ process's share of it, and the memory of the largest process.
 """
 
 import argparse
+import compileall
 import platform
 import sys
 from importlib.metadata import PackageNotFoundError, version
@@ -51,6 +52,9 @@ def main() -> None:
     args = vars(_read_arguments(list(ROWS)))
     rows = [ROWS[name] for name in args.pop("rows")]
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}\n\n{HEADER}")
+    # An installed package has its bytecode, as the baselines do; a fresh checkout may not.
+    for package in ("crawler", "pipelines", "models", "benchmarks"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     failures = 0
     with TemporaryDirectory(prefix="mainblock-bench-") as work:
         bench = Bench(work=Path(work), **args)

@@ -64,7 +64,7 @@ def measure(command: Sequence[str], folder: Path, stdin: Path | None = None) -> 
     _, status, totals = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
-        log = (folder / "stderr").read_text(errors="replace")[-2000:]
+        log = "".join((folder / name).read_text(errors="replace")[-1000:] for name in ("stdout", "stderr"))
         raise BenchmarkError(f"{' '.join(command)} ended with status {child.returncode}:\n{log}")
     return Usage(
         seconds=seconds,

@@ -191,7 +191,7 @@ ROWS = {row.__name__.replace("_", "-"): row for row in (warc, many, one_file, si
 
 def _compare_replays(bench: Bench, ours: Run, slow: Run) -> None:
     fast = bench.replay_peer("resiliparse", ours.pages)
-    timed_on = "" if slow.pages == ours.pages else f", timed on {slow.pages:,} pages only"
+    timed_on = "" if slow.pages == ours.pages else f", timed on {slow.pages:,} pages only, where start-up weighs more"
     _finding(f"rate against trafilatura{timed_on}", ours.rate / slow.rate)
     _finding("rate against resiliparse", ours.rate / fast.rate)
 
