@@ -15,7 +15,7 @@ REDIS_URL = os.environ.get("MAINBLOCK_REDIS_URL")
 LEASE_SECONDS = 30
 
 # Polite and safe.
-USER_AGENT = "mainblock/0.1 (a crawler for main content; obeys robots.txt)"
+USER_AGENT = "mainblock/0.1"
 ROBOTSTXT_OBEY = True
 DOWNLOAD_DELAY = 0.5
 DOWNLOAD_DELAY_JITTER = 0
@@ -29,9 +29,9 @@ REMOTE_CONTROL_ENABLED = False
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
 TRAP_PAGES = 200
 
-ITEM_PIPELINES = {"pipelines.components.AnalysisPipeline": 100, "pipelines.components.StorePipeline": 200}
+# In the base, so that a user's ITEM_PIPELINES adds to these.
+ITEM_PIPELINES_BASE = {"pipelines.components.AnalysisPipeline": 100, "pipelines.components.StorePipeline": 200}
 
-FEED_MODE = "append"
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
     **dict.fromkeys(("jsonlines", "jsonl", "jl"), "pipelines.export.exporters.JsonLinesExporter"),

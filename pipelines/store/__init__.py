@@ -1,7 +1,7 @@
 """The store of records and outcomes, in SQLite or PostgreSQL.
 
-To read it: `open_store` each URL, pick from `latest_crawls`, `require_whole`, then `read_records`. `Store.pages` streams
-every outcome, and `Store.query` counts by column. All of them raise `ServiceError` with a message for users.
+To read it: `open_store` each URL, pick from `latest_crawls`, `require_whole`, then `read_records`. `Store.pages`
+streams every outcome, and `Store.query` counts by column. All of them raise `ServiceError` with a message for users.
 """
 
 from pipelines.outages import ServiceError

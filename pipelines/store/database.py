@@ -1,7 +1,7 @@
 """One small face for SQLite and PostgreSQL, so that the store's SQL is written once."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -26,7 +26,7 @@ class Database:
     _begin: str
     _connection: Any = None
 
-    def run(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
+    def run(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> list[Row]:
         with self._cursor() as cursor:
             cursor.execute(self._dialect(sql), parameters)
             return list(cursor.fetchall()) if cursor.description else []

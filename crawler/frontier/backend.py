@@ -1,0 +1,133 @@
+"""What a frontier asks of SQLite or Redis. Times are seconds on the back end's own clock."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from pipelines.outages import ServiceError
+
+FORMAT = 1
+PRIORITIES = 5
+NO_HOST = ""
+"""The host of work that needs no politeness."""
+
+
+class Entry(NamedTuple):
+    """A piece of work as a back end hands it out. The payload also names the lease."""
+
+    payload: str
+    host: str
+    attempts: int
+    deaths: int
+    """How many workers fell silent while they held it."""
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What is fixed when a pass begins."""
+
+    id: str
+    spider: str
+    signature: str
+    terms: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Status:
+    current: Pass
+    now: float
+    started: float
+    finished: float | None
+    queued: int
+    leased: int
+    done: int
+    failed: int
+    workers: int
+    rate: float
+
+
+@dataclass(slots=True)
+class Changes:
+    """What a worker has to tell. Telling it twice does no harm."""
+
+    add: list[tuple[str, str, int, str]] = field(default_factory=list)
+    """Fingerprint, host, priority and payload. A fingerprint that the pass has seen is ignored."""
+    fetched: list[str] = field(default_factory=list)
+    """Leases that no longer occupy their host."""
+    done: list[tuple[str, int]] = field(default_factory=list)
+    """Leases that are acknowledged, and how many pages each counts for."""
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    """Leases that are given up, with the cause."""
+    again: list[tuple[str, float, int]] = field(default_factory=list)
+    """Leases that go back: after how long, and with how many more attempts used."""
+    paces: list[tuple[str, float, int, float]] = field(default_factory=list)
+    """A host's own delay and concurrency (negative to leave as is), and a pause from now."""
+    news: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Ask:
+    pass_id: str
+    worker: str
+    serial: int
+    """One more than in this worker's last exchange, unless an exchange was lost on either side."""
+    lease_seconds: float
+    want: int = 0
+    delay: float = 0
+    concurrency: int = 1
+    max_pages: int = 0
+    news_read: int = 0
+    rate: float = 0
+    is_supplying: bool = False
+    """The worker may still add work that comes from no lease, so the pass cannot end. A gap implies it."""
+    is_capping: bool = False
+    is_leaving: bool = False
+
+
+@dataclass(slots=True)
+class Reply:
+    leases: list[Entry]
+    held: list[str] | None
+    """After a gap in the serial numbers: all that the back end believes this worker held before these leases."""
+    news: list[str]
+    wait: float
+    """Until more work falls due by itself."""
+    queued: int
+    leased: int
+    pages: int
+    hosts: int
+    workers: int
+    is_capped: bool
+    """The pass is over but for recording what was not visited, so leases now ignore politeness."""
+    is_finished: bool
+
+
+class Backend(Protocol):
+    """One crawl's queue. Each method is atomic, and raises ServiceError or, where waiting may help, Unavailable."""
+
+    label: str
+    is_shared: bool
+
+    def status(self) -> Status | None: ...
+
+    def begin(self, new: Pass, replacing: str, worker: str, lease_seconds: float) -> None:
+        """Drop the pass with the id `replacing` (empty for none) for a new one, unless another worker was first."""
+
+    def requeue_failed(self) -> int:
+        """Queue the failures afresh, and reopen the pass if there were any."""
+
+    def exchange(self, ask: Ask, changes: Changes) -> Reply | None:
+        """Apply changes, renew this worker's leases, requeue silent workers', and lease. None if the pass is gone."""
+
+    def read_note(self, name: str) -> bytes | None: ...
+
+    def write_note(self, name: str, value: bytes) -> None:
+        """Share something for the rest of the pass, such as a robots.txt."""
+
+    def forget(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
+def check_format(label: str, found: int) -> None:
+    if found != FORMAT:
+        raise ServiceError(f"the queue in {label} has format {found}; this mainblock reads format {FORMAT}")

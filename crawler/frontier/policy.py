@@ -1,0 +1,220 @@
+"""One worker's view of the frontier, and the rules that hold above either back end."""
+
+import asyncio
+import logging
+import random
+import uuid
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import orjson
+
+from crawler.frontier.backend import NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
+from crawler.frontier.fingerprints import fingerprint
+from pipelines.outages import Caller, ServiceError
+
+logger = logging.getLogger("mainblock")
+
+LATECOMER_SECONDS = 60
+SUSPECT_AFTER_DEATHS = 2
+SET_ASIDE_AFTER_DEATHS = 4
+MAX_BACKOFF_SECONDS = 600
+
+
+class Work(NamedTuple):
+    """A URL or a part of an archive. What the fields mean is the spider's business."""
+
+    kind: str
+    url: str
+    depth: int = 0
+    source: int = 0
+    note: str = ""
+    hops: int = 0
+
+    def pack(self) -> str:
+        """JSON without the empty fields at the end, since a queue holds millions of these."""
+        used = len(self)
+        while used > 2 and not self[used - 1]:
+            used -= 1
+        return orjson.dumps(self[:used]).decode()
+
+
+@dataclass(slots=True, eq=False)
+class Lease:
+    work: Work
+    entry: Entry
+    is_fetching: bool
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.entry.deaths >= SUSPECT_AFTER_DEATHS
+
+    @property
+    def kills_workers(self) -> bool:
+        return self.entry.deaths >= SET_ASIDE_AFTER_DEATHS
+
+
+@dataclass(frozen=True)
+class Manners:
+    """How hard all workers together may press one host."""
+
+    delay: float = 0
+    jitter: float = 0
+    concurrency: int = 1
+
+
+class Frontier:
+    """Collects what the worker has to tell, and tells it all in the next `exchange`."""
+
+    status: Status
+
+    def __init__(self, backend: Backend, manners: Manners, lease_seconds: float, patience: float) -> None:
+        self.backend = backend
+        self.manners = manners
+        self.call = Caller(patience, backend.is_shared)
+        self.ask = Ask("", uuid.uuid4().hex[:16], 0, lease_seconds, concurrency=manners.concurrency, is_supplying=True)
+        self.in_hand: dict[str, Lease] = {}
+        self.news: dict[str, None] = {}
+        """What any worker has announced in this pass, in order."""
+        self.gaps = 0
+        """How often the back end has lost track of this worker. What was added before then may be gone."""
+        self.has_changes = asyncio.Event()
+        self._changes = Changes()
+        self._announced: dict[str, None] = {}
+
+    async def join(self, wanted: Pass, restart: bool = False, retry_failed: bool = False) -> str:
+        """Enter a pass, and say how: `begun`, `resumed`, `joined`, `reopened`, or `late` if it has just ended."""
+        while True:
+            found = await self.call(self.backend.status)
+            if found and found.current.id == wanted.id:
+                how = "begun"
+            elif found is None or (how := self._way_in(found, wanted, restart, retry_failed)) == "begun":
+                await self._begin(wanted, found.current.id if found else "")
+                # Whoever won the race has begun a pass for this very moment, which must not be restarted in turn.
+                restart = False
+                continue
+            if retry_failed and how != "begun":
+                count = await self.call(self.backend.requeue_failed)
+                logger.info("Queued %d failures again", count)
+            self.status, self.ask.pass_id = found, found.current.id
+            return how
+
+    def add(self, work: Work, identity: str, host: str = NO_HOST, priority: int = 0) -> None:
+        """Queue work, unless this pass has seen its identity."""
+        self._changes.add.append((fingerprint(identity), host, priority, work.pack()))
+        self.has_changes.set()
+
+    def fetched(self, lease: Lease) -> None:
+        """The host may have its next request while this page is analysed and stored."""
+        if lease.is_fetching:
+            lease.is_fetching = False
+            self._changes.fetched.append(lease.entry.payload)
+            self.has_changes.set()
+
+    def acknowledge(self, lease: Lease, pages: int = 0) -> None:
+        """Call this once the outcome is stored. Work added before it reaches the back end no later than it does."""
+        self._changes.done.append((self._end(lease), pages))
+
+    def fail(self, lease: Lease, cause: str) -> None:
+        self._changes.failed.append((self._end(lease), cause))
+
+    def release(self, lease: Lease, delay: float = 0) -> None:
+        self._changes.again.append((self._end(lease), delay, 0))
+
+    def retry(self, lease: Lease, most: int, at_least: float = 0, pauses_host: bool = False) -> bool:
+        """Queue the work again after a growing delay. False if it has had `most` retries, and is still in hand."""
+        delay = min(max(2.0 ** min(lease.entry.attempts, 20), at_least), MAX_BACKOFF_SECONDS)
+        may_retry = lease.entry.attempts < most
+        if pauses_host and (may_retry or at_least):
+            self.pace(lease.entry.host, pause=delay if may_retry else min(at_least, MAX_BACKOFF_SECONDS))
+        if may_retry:
+            self._changes.again.append((self._end(lease), delay, 1))
+        return may_retry
+
+    def pace(self, host: str, delay: float = -1, concurrency: int = -1, pause: float = 0) -> None:
+        """Give a host a longer delay or a concurrency of its own, or leave it alone for a while."""
+        self._changes.paces.append((host, delay, concurrency, pause))
+
+    def announce(self, news: str) -> None:
+        """Tell every worker of the pass, also those that come later."""
+        if news not in self.news and news not in self._announced:
+            self._announced[news] = None
+            self._changes.news.append(news)
+
+    async def exchange(self, want: int) -> tuple[list[Lease], Reply]:
+        changes, self._changes = self._changes, Changes()
+        self.has_changes.clear()
+        self.ask.serial += 1
+        jitter = random.uniform(-self.manners.jitter, self.manners.jitter)
+        ask = replace(self.ask, want=want, delay=max(0.0, self.manners.delay * (1 + jitter)))
+        reply = await self.call(lambda: self.backend.exchange(ask, changes))
+        if reply is None:
+            raise await self._explain_loss()
+        if reply.held is not None:
+            self._close_gap(reply.held)
+        self.ask.news_read += len(reply.news)
+        self.news.update(dict.fromkeys(reply.news))
+        leases = [lease for entry in reply.leases if (lease := self._accept(entry, reply.is_capped))]
+        return leases, reply
+
+    def _way_in(self, found: Status, wanted: Pass, restart: bool, retry_failed: bool) -> str:
+        is_same_job = (found.current.spider, found.current.signature) == (wanted.spider, wanted.signature)
+        if found.finished is None and found.workers:
+            # Workers that are all started with restart=true mean one new pass, not one each.
+            if restart and not (is_same_job and found.now - found.started < LATECOMER_SECONDS):
+                return "begun"
+            if not is_same_job:
+                raise ServiceError(
+                    "this crawl is running with other input, options or models; "
+                    "use the same ones, another -a crawl=NAME, or -a restart=true"
+                )
+            return "joined"
+        if restart or not is_same_job or found.current.terms != wanted.terms:
+            return "begun"
+        if found.finished is None:
+            return "resumed"
+        if retry_failed:
+            return "reopened"
+        return "late" if self.backend.is_shared and found.now - found.finished < LATECOMER_SECONDS else "begun"
+
+    async def _begin(self, wanted: Pass, replacing: str) -> None:
+        await self.call(lambda: self.backend.begin(wanted, replacing, self.ask.worker, self.ask.lease_seconds))
+
+    def _accept(self, entry: Entry, is_capped: bool) -> Lease | None:
+        if entry.payload in self.in_hand or (self.gaps and entry.payload in self._ending()):
+            return None  # leased to us again after a gap, and the outcome that is under way will settle it
+        lease = Lease(Work(*orjson.loads(entry.payload)), entry, entry.host != NO_HOST and not is_capped)
+        # One suspect at a time, so that a page that kills workers takes no others with it.
+        must_wait = lease.is_suspect and any(other.is_suspect for other in self.in_hand.values())
+        self.in_hand[entry.payload] = lease
+        if must_wait and not is_capped:
+            self.release(lease, delay=0.2)
+            return None
+        return lease
+
+    def _end(self, lease: Lease) -> str:
+        del self.in_hand[lease.entry.payload]
+        self.has_changes.set()
+        return lease.entry.payload
+
+    def _ending(self) -> set[str]:
+        changes = self._changes
+        return {*dict(changes.done), *dict(changes.failed), *(again[0] for again in changes.again)}
+
+    def _close_gap(self, held: list[str]) -> None:
+        """An answer was lost, the back end went back in time, or it took this worker for dead."""
+        self.gaps += 1
+        self.ask.news_read = 0
+        self.ask.is_supplying = True
+        unknown = set(held) - self.in_hand.keys() - self._ending()
+        self._changes.again += [(payload, 0, 0) for payload in unknown]
+        self._changes.news += self._announced
+        self.has_changes.set()
+
+    async def _explain_loss(self) -> ServiceError:
+        if await self.call(self.backend.status):
+            return ServiceError("another worker has restarted this crawl; run the command again to join the new pass")
+        return ServiceError(
+            f"{self.backend.label} no longer has this crawl: it came back empty, or the crawl was forgotten. "
+            "The pass is not finished; what is stored is safe, and the same command starts a new pass"
+        )

@@ -1,0 +1,1 @@
+"""What the `site` spider knows about the web: URLs, links, sitemaps, robots.txt, scope and traps."""

@@ -1,0 +1,73 @@
+"""Keeps a crawl of a public site away from private and loopback addresses."""
+
+import asyncio
+import ipaddress
+import socket
+from contextlib import suppress
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from scrapy import Request
+from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
+from scrapy.resolver import dnscache
+from scrapy.utils.httpobj import urlparse_cached
+
+MAX_HOSTS_KEPT = 100_000
+ROOT = "mainblock_root"
+"""The key in `Request.meta` for the origin of the start URL that led to the request."""
+
+
+class PrivateAddress(IgnoreRequest):
+    pass
+
+
+class AddressGuard:
+    """A downloader middleware. It comes after the proxy's, since with a proxy it is not we who resolve the names."""
+
+    def __init__(self) -> None:
+        self._addresses: dict[str, list[str]] = {}
+
+    async def process_request(self, request: Request) -> None:
+        host, has_proxy = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
+        if ROOT in request.meta and await self._is_private(host, has_proxy):
+            root = urlsplit(request.meta[ROOT]).hostname or ""
+            with suppress(CannotResolveHostError):
+                if root == host or await self._is_private(root, has_proxy):
+                    return
+            raise PrivateAddress(f"{host} is a private address, and {root} is not")
+
+    async def _is_private(self, host: str, has_proxy: bool) -> bool:
+        if (addresses := self._addresses.get(host)) is None:
+            if len(self._addresses) >= MAX_HOSTS_KEPT:
+                self._addresses.clear()
+            if literal := _literal(host):
+                addresses = self._addresses[host] = [literal]
+            elif has_proxy:
+                return f".{host}".rstrip(".").endswith(".localhost")
+            else:
+                addresses = self._addresses[host] = await self._look_up(host)
+        # The download connects to the very address that was checked, whatever the name server says next.
+        if pinned := next((address for address in addresses if ":" not in address), None):
+            dnscache[host] = pinned
+        return not all(map(_is_public, addresses))
+
+    async def _look_up(self, host: str) -> list[str]:
+        try:
+            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        except (OSError, UnicodeError) as error:
+            raise CannotResolveHostError(f"{host}: {error}") from None
+        return [str(address[0]) for *_, address in found]
+
+
+def _literal(host: str) -> str | None:
+    """The address that a host spells, in any of the forms that the system takes, such as 127.1 or 0x7f000001."""
+    with suppress(OSError):
+        return host if ":" in host else socket.inet_ntoa(socket.inet_aton(host.rstrip(".")))
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _is_public(text: str) -> bool:
+    address = ipaddress.ip_address(text.partition("%")[0])
+    address = getattr(address, "ipv4_mapped", None) or address
+    return address.is_global and not address.is_multicast

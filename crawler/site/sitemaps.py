@@ -1,0 +1,56 @@
+"""Runs in the pool: reads sitemaps, their indexes, and RSS and Atom feeds."""
+
+import codecs
+import re
+from contextlib import suppress
+from io import BytesIO
+from typing import NamedTuple
+
+from lxml import etree
+
+from crawler.archive import decode_body
+from crawler.site.urls import clean_url, resolve
+
+_ROOTS = ("urlset", "sitemapindex", "rss", "feed", "RDF")
+_ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
+_CDATA_OR_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL)
+
+
+class Listing(NamedTuple):
+    pages: list[str]
+    sitemaps: list[str]
+
+
+def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing | None:
+    """None if the body is no sitemap or feed. One that breaks off gives the entries before the break."""
+    body = decode_body(body, content_encoding).removeprefix(codecs.BOM_UTF8).lstrip()
+    if body.startswith((b"http://", b"https://")):
+        return Listing([page for line in body.split() if (page := clean_url(line.decode(errors="replace")))], [])
+    listing = Listing([], [])
+    # In XML a bare ampersand is an error, but sitemaps are full of them, and the parser would drop it from the URL.
+    events = etree.iterparse(
+        BytesIO(_escape_ampersands(body)), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True
+    )
+    with suppress(etree.XMLSyntaxError):
+        for _, entry in events:
+            if (href := _location(entry)) and (target := resolve(url, href)):
+                (listing.sitemaps if _name(entry) == "sitemap" else listing.pages).append(target)
+            entry.clear()
+    return listing if events.root is not None and _name(events.root) in _ROOTS else None
+
+
+def _escape_ampersands(body: bytes) -> bytes:
+    return _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body) if b"\0" not in body[:4] else body
+
+
+def _location(entry: etree._Element) -> str | None:
+    for child in entry.iterchildren("{*}loc", "{*}link"):
+        if (href := child.get("href") or child.text) and child.get("rel", "alternate") == "alternate":
+            return href
+    guid = entry.find("{*}guid")
+    is_link = guid is not None and guid.get("isPermaLink") != "false" and (guid.text or "").strip().startswith("http")
+    return guid.text if is_link and guid is not None else None
+
+
+def _name(element: etree._Element) -> str:
+    return str(element.tag).rpartition("}")[2]

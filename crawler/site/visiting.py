@@ -1,0 +1,267 @@
+"""One lease of a site crawl, from robots.txt to the acknowledgement."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from scrapy.http import Response
+
+from crawler.archive import ArchiveError, Recorder, decode_body, is_html
+from crawler.archive.bodies import declares_type
+from crawler.frontier.policy import Lease, Work
+from crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
+from crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
+from crawler.site.links import Findings, examine
+from crawler.site.robots import Robots
+from crawler.site.sitemaps import read_listing
+from crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
+from models.errors import PageError
+from pipelines.outages import ServiceError, redact
+from pipelines.page import Page
+from pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Known, Visit
+from pipelines.store.rows import now
+
+if TYPE_CHECKING:
+    from crawler.spiders.site import SiteSpider
+
+logger = logging.getLogger("mainblock")
+
+MAX_BOUNCES = 4
+SITEMAP = "a sitemap or feed"
+
+
+class Visitor:
+    def __init__(
+        self,
+        spider: "SiteSpider",
+        fetcher: Fetcher,
+        robots: Robots | None,
+        discovery: Discovery,
+        recorder: Recorder | None,
+    ) -> None:
+        self._spider = spider
+        self._frontier = spider.frontier
+        self._fetcher = fetcher
+        self._robots = robots
+        self._discovery = discovery
+        self._recorder = recorder
+        self._max_redirects = spider.settings.getint("REDIRECT_MAX_TIMES")
+        self._follows_redirects = spider.settings.getbool("REDIRECT_ENABLED")
+
+    async def handle(self, lease: Lease) -> None:
+        work = lease.work
+        try:
+            if work.kind == SKIP:
+                raise Skip(work.note)
+            await self._visit(lease)
+        except Stopped:
+            self._frontier.release(lease)
+        except Skip as skip:
+            await self._end_without_page(lease, SKIPPED, skip.cause, skip.detail)
+        except Failure as failure:
+            retries = 0 if work.kind == GUESS else failure.retries
+            if not self._frontier.retry(lease, retries, failure.wait or 0, pauses_host=failure.wait is not None):
+                await self._end_without_page(lease, FAILED, failure.cause, failure.detail)
+
+    async def _visit(self, lease: Lease) -> None:
+        work, key = lease.work, identity(lease.work.url)
+        if cause := self._discovery.traps.cut(work.url, work.source):
+            raise Skip(cause)
+        if self._robots:
+            rules, has_asked = await self._robots.load(work.url, self._root(work))
+            if not rules.allows(work.url):
+                raise Skip(DENIED)
+            if has_asked and (delay := max(rules.delay, self._frontier.manners.delay)):
+                # The request for robots.txt has used this lease's turn with the host.
+                self._frontier.pace(lease.entry.host, pause=delay)
+                return self._frontier.release(lease)
+        known = await self._recall(lease, key)
+        if known and known.pass_id == self._frontier.ask.pass_id and known.outcome in (TOPIC, NON_TOPIC):
+            # Stored by a worker that died before it could acknowledge.
+            return await self._go_on(lease, bool(known.is_topic), known.findings)
+        if known and (known.signature != self._spider.analysis.signature or self._recorder):
+            known = None
+        response = await self._fetch(work, work.url, known)
+        if location(response):
+            work, response = await self._redirect(work, response)
+        self._frontier.fetched(lease)
+        if response.status == 304 and known:
+            outcome = TOPIC if known.is_topic else NON_TOPIC
+            page = Page(work.url, key=key, visit=Visit(key, work.url, outcome, None, "not modified", work.depth))
+            if await self._spider.process(page):
+                await self._go_on(lease, bool(known.is_topic), known.findings)
+        elif response.status != 200:
+            raise self._fetcher.refusal(response)
+        else:
+            page = await self._read(work, response)
+            del response  # Scrapy holds downloads back for as long as responses live
+            await self._analyse(lease, page)
+
+    async def _recall(self, lease: Lease, key: str) -> Known | None:
+        may_be_known = self._spider.has_history or lease.entry.deaths or self._frontier.gaps
+        return await self._spider.storage.recall(key) if may_be_known else None
+
+    async def _fetch(self, work: Work, url: str, known: Known | None = None) -> Response:
+        validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
+        conditions = {name: value for name, value in validators.items() if value}
+        wants = None if work.kind in (LISTING, GUESS) else partial(self._may_be_wanted, work)
+        response = await self._fetcher.get(url, self._root(work), wants, conditions)
+        self._spider.share_throttle(url)
+        if self._recorder and work.kind != GUESS and "download_stopped" not in response.flags:
+            self._record(self._recorder, url, response)
+        return response
+
+    def _record(self, recorder: Recorder, url: str, response: Response) -> None:
+        assert response.request
+        date = response.meta["fetched_at"] = now()
+        headers, request_headers = (
+            [(name, value) for name, values in each.items() for value in values]
+            for each in (response.headers, response.request.headers)
+        )
+        try:
+            recorder.write(clean_url(url) or url, date, response.status, headers, response.body, request_headers)
+        except ArchiveError as error:
+            raise ServiceError(str(error)) from None
+
+    async def _redirect(self, work: Work, response: Response) -> tuple[Work, Response]:
+        """Queue the target and end in a Skip, unless the site only bounces us back to the page with a cookie."""
+        page = work
+        for _ in range(MAX_BOUNCES):
+            if (target := location(response)) is None:
+                return page, response
+            if (url := clean_url(target)) is None:
+                raise Skip("redirected to no HTTP(S) URL", redact(target)[:300])
+            if work.note and identity(url) == identity(work.note) and page is work:
+                # Back to where the chain began. Other pages will pass this gate too, though it is now seen.
+                self._frontier.announce(f"gate {_gate(work.url)}")
+                await self._spider.storage.save(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
+                page = work._replace(url=work.note)
+            elif identity(url) != identity(page.url) and f"gate {_gate(url)}" not in self._frontier.news:
+                raise self._pass_on(page, url)
+            if not self._follows_redirects:
+                raise Skip("redirected", url)
+            await asyncio.sleep(self._frontier.manners.delay)
+            response = await self._fetch(page, _with_session(url, target))
+            if identity(url) != identity(page.url) and not location(response):
+                raise self._pass_on(page, url)
+        raise Failure("redirect loop", page.url)
+
+    def _pass_on(self, work: Work, url: str) -> Skip | Failure:
+        if work.hops >= self._max_redirects:
+            return Failure("too many redirects", url)
+        scope = self._discovery.scope
+        if not self._follows_redirects or (work.kind == GUESS and "sitemap" not in url.lower()):
+            return Skip("redirected", url)
+        if work.kind == START and scope.root_of(url) is None:
+            self._frontier.announce(f"site {site_of(url)} {self._root(work)}")
+        elif work.kind != START and not scope.holds(url, is_listing=work.kind != PAGE):
+            return Skip("redirected out of scope", url)
+        self._discovery.add(work._replace(url=url, note=work.note or work.url, hops=work.hops + 1))
+        return Skip("redirected", url)
+
+    async def _read(self, work: Work, response: Response) -> Page:
+        """The page in a response. A sitemap or a feed is followed here, and ends in a Skip like any other body."""
+        content_type, encoding = header(response.headers, "Content-Type"), header(response.headers, "Content-Encoding")
+        body = response.body
+        if work.kind in (LISTING, GUESS) or self._may_be_listing(work, content_type or ""):
+            await self._follow_listing(work, body, encoding)
+        if len(body) < 64 or not declares_type(content_type):
+            with suppress(PageError):
+                body, encoding = decode_body(body, encoding), None
+        if work.kind == GUESS or not is_html(content_type, body):
+            raise Skip(NOT_HTML, content_type)
+        if not body or body.isspace():
+            raise Skip("empty")
+        return Page(
+            work.url,
+            body,
+            content_type,
+            response.meta.get("fetched_at") or now(),
+            identity(work.url),
+            work.depth,
+            etag=header(response.headers, "ETag"),
+            last_modified=header(response.headers, "Last-Modified"),
+            decode=partial(decode_body, content_encoding=encoding),
+            examine=examine,
+        )
+
+    async def _follow_listing(self, work: Work, body: bytes, encoding: str | None) -> None:
+        try:
+            listing = await self._spider.analysis.pool.run(read_listing, body, encoding, work.url)
+        except PageError as error:
+            raise Failure(str(error)) from None
+        if listing is not None:
+            await self._discovery.add_all(LISTING, listing.sitemaps, work.depth)
+            await self._discovery.add_all(PAGE, listing.pages, work.depth + 1)
+            raise Skip(SITEMAP, f"{len(listing.pages):,} pages and {len(listing.sitemaps):,} sitemaps")
+
+    async def _analyse(self, lease: Lease, page: Page) -> None:
+        if not await self._spider.process(page) or page.visit is None:
+            return
+        if content := page.visit.content:
+            await self._go_on(lease, bool(content.is_topic), content.findings)
+        else:
+            self._conclude(lease, page.visit)
+
+    async def _go_on(self, lease: Lease, is_topic: bool, packed: bytes | None) -> None:
+        """The page is stored: queue what it leads to, then acknowledge."""
+        work = lease.work
+        findings = Findings.unpack(packed) if packed else Findings([], [], None, 0, 0)
+        if work.kind == START:
+            self._frontier.announce("reached")
+        if findings.refresh and (work.kind == START or self._spider.follows):
+            self._pass_on(work._replace(kind=START if work.kind == START else PAGE), findings.refresh)
+        if self._spider.follows:
+            await self._discovery.follow(work, is_topic, findings)
+            if work.kind == START:
+                rules = self._robots and self._robots.at_hand(work.url)
+                named = rules.sitemaps(work.url) if rules else []
+                guessed = [f"{origin_of(work.url)}/sitemap.xml"]
+                await self._discovery.add_all(LISTING if named else GUESS, named or guessed, 1)
+        self._frontier.acknowledge(lease, pages=1)
+
+    async def _end_without_page(self, lease: Lease, outcome: str, cause: str, detail: str | None) -> None:
+        self._frontier.fetched(lease)
+        work = lease.work
+        if work.kind == GUESS and cause != SITEMAP:
+            return self._frontier.acknowledge(lease)
+        visit = Visit(identity(work.url), work.url, outcome, cause, detail, work.depth, is_tentative=work.kind == SKIP)
+        await self._spider.storage.save(visit)
+        self._conclude(lease, visit)
+
+    def _conclude(self, lease: Lease, visit: Visit) -> None:
+        logger.debug("%s %s: %s", visit.outcome.title(), visit.url, visit.cause)
+        if lease.work.kind == START and visit.cause == SITEMAP:
+            self._frontier.announce("reached")
+        elif lease.work.kind == START and visit.cause != "redirected" and "reached" not in self._frontier.news:
+            self._frontier.announce(f"unreached {visit.url}: {visit.cause}")
+        if visit.outcome == FAILED:
+            self._frontier.fail(lease, visit.cause or "")
+        else:
+            self._frontier.acknowledge(lease)
+
+    def _root(self, work: Work) -> str:
+        """Where the chain of redirects began counts, so that a public start cannot borrow a private one's trust."""
+        scope = self._discovery.scope
+        return scope.root_of(work.note or work.url) or scope.root_of(work.url) or origin_of(work.url)
+
+    def _may_be_wanted(self, work: Work, content_type: str) -> bool:
+        return not declares_type(content_type) or is_html(content_type, b"") or self._may_be_listing(work, content_type)
+
+    def _may_be_listing(self, work: Work, content_type: str) -> bool:
+        kind = content_type.partition(";")[0].strip().lower()
+        is_xml = kind.endswith(("/xml", "rss+xml", "atom+xml", "rdf+xml"))
+        is_named = work.kind == START and "sitemap" in path_of(work.url).lower() and "html" not in kind
+        return self._spider.follows and (is_xml or is_named)
+
+
+def _gate(url: str) -> str:
+    return url.partition("?")[0]
+
+
+def _with_session(url: str, target: str) -> str:
+    """A redirect may add the very parameter that cleaning takes off, and the server may insist on it."""
+    return urlsplit(target)._replace(netloc=urlsplit(url).netloc, path=urlsplit(target).path or "/").geturl()

@@ -1,0 +1,292 @@
+"""What the two spiders share: a pass over the frontier, from joining it to the closing summary."""
+
+import asyncio
+import hashlib
+import logging
+import re
+import socket
+import uuid
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, ClassVar, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+from scrapy.pipelines import ItemPipelineManager
+from scrapy.settings import BaseSettings
+
+from crawler import arguments
+from crawler.feeds import Feeds
+from crawler.frontier.backend import Pass
+from crawler.frontier.opening import open_backend
+from crawler.frontier.policy import Frontier, Lease, Manners, Work
+from crawler.frontier.sqlite import SqliteBackend
+from crawler.progress import Progress, summarise
+from crawler.worker import Worker
+from pipelines.components import ERROR_STAT, AnalysisPipeline, StorePipeline, abort, number, patience
+from pipelines.options import OptionError
+from pipelines.outages import ServiceError
+from pipelines.page import Page
+from pipelines.store import FAILED, SKIPPED, Crawl, Visit
+
+logger = logging.getLogger("mainblock")
+
+UNVISITED = "not visited: the pass reached its cap"
+# Ours take their place, and the frontier keeps the state that JOBDIR would.
+_UNUSED_EXTENSIONS = ("feedexport.FeedExporter", "logstats.LogStats", "spiderstate.SpiderState")
+
+
+class Pipelines(ItemPipelineManager):
+    """Keeps the item pipelines open until the pages in hand have gone through them."""
+
+    async def close_spider_async(self) -> None:
+        if self.crawler and isinstance(spider := self.crawler.spider, FrontierSpider):
+            await spider.wind_down()
+        await super().close_spider_async()
+
+
+class FrontierSpider(Spider):
+    """Subclasses check their input in `configure`, and fill in the rest of `crawler.worker.Job`."""
+
+    runs_passes = True
+    defaults: ClassVar[dict[str, str]] = {
+        "crawl": "",
+        "keep": "topic",
+        "formats": "text,markdown",
+        "restart": "false",
+        "retry_failed": "false",
+    }
+    """The arguments that the spider knows."""
+
+    crawl: str
+    given: dict[str, str]
+    manners = Manners()
+    input_signature = ""
+    terms: dict[str, str]
+    """The arguments and settings that belong to the pass, and so hold for every worker."""
+    frontier: Frontier
+    worker: Worker
+    analysis: AnalysisPipeline
+    storage: StorePipeline
+    _working: asyncio.Task[None] | None = None
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        settings.set("ITEM_PROCESSOR", Pipelines, "spider")
+        unused = [f"scrapy.extensions.{name}" for name in _UNUSED_EXTENSIONS]
+        amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "crawler.feeds.Feeds": 0})
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        feed_names = " ".join(map(str, crawler.settings.getdict("FEEDS")))
+        for name in kwargs.keys() - cls.defaults.keys():
+            if not name.startswith("_") and f"%({name})" not in feed_names:
+                raise OptionError(f"unknown argument {name!r}; {cls.name} takes {', '.join(sorted(cls.defaults))}")
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        spider._prepare({**cls.defaults, **{name: str(value) for name, value in kwargs.items()}})
+        return spider
+
+    def configure(self) -> str:
+        """Check `given`, set `terms`, and return the name that the crawl has by default."""
+        raise NotImplementedError
+
+    def adopt(self, terms: dict[str, str]) -> None:
+        """Get ready to work on these terms, which are the pass's own."""
+
+    def visit_of(self, work: Work, outcome: str, cause: str) -> Visit | None:
+        """The row for work that ends without a page, or None if it deserves none."""
+        raise NotImplementedError
+
+    def trouble(self) -> str | None:
+        """Why a finished pass has not done its job."""
+        raise NotImplementedError
+
+    def room(self) -> int:
+        raise NotImplementedError
+
+    def linger(self) -> float:
+        return 0
+
+    async def supply(self) -> None:
+        raise NotImplementedError
+
+    async def handle(self, lease: Lease) -> None:
+        raise NotImplementedError
+
+    async def start(self) -> AsyncIterator[Any]:
+        # The engine cancels this when it closes. The work must outlive that, to finish the pages in hand.
+        self._working = asyncio.create_task(self._work())
+        await asyncio.shield(self._working)
+        return
+        yield
+
+    def is_stopping(self) -> bool:
+        if self.crawler.engine.running:
+            return False
+        self.storage.call.hurry()
+        return True
+
+    async def hear(self, news: str) -> None:
+        if news.startswith("store "):
+            _, store_id, whereabouts = news.split(" ", 2)
+            self.storage.crawl.stores[store_id] = whereabouts
+            await self.storage.note(self.storage.crawl)
+
+    async def process(self, page: Page) -> bool:
+        """Send a page through the item pipelines and the feeds, and say whether its outcome is in the store."""
+        await self.crawler.engine.scraper.start_itemproc_async(page, response=None)
+        if page.is_stored or self.crawler.stats.get_value(ERROR_STAT):
+            return page.is_stored
+        page.visit = Visit(page.key or page.url, page.url, SKIPPED, "dropped by an item pipeline", depth=page.depth)
+        await self.storage.save(page.visit)
+        return True
+
+    async def set_aside(self, lease: Lease, cause: str) -> None:
+        if visit := self.visit_of(lease.work, FAILED, cause):
+            await self.storage.save(visit)
+        self.frontier.fail(lease, cause)
+
+    async def leave_unvisited(self, leases: list[Lease]) -> None:
+        visits = filter(None, (self.visit_of(lease.work, SKIPPED, UNVISITED) for lease in leases))
+        await asyncio.gather(*(self.storage.save(replace(visit, is_tentative=True)) for visit in visits))
+        for lease in leases:
+            self.frontier.acknowledge(lease)
+
+    async def wind_down(self) -> None:
+        if self._working:
+            await self._working
+        if self._feeds and self._is_member and self._last_word() is None and self.worker.reply.is_finished:
+            self._feeds.may_be_empty = True
+
+    async def closed(self, reason: str) -> None:
+        try:
+            if self._is_member:
+                await self._close_pass(reason)
+        except ServiceError as error:
+            abort(self.crawler, error)
+        finally:
+            self.frontier.backend.close()
+        if self.crawler.stats.get_value(ERROR_STAT):
+            self.crawler.stats.set_value("finish_reason_error", True)
+
+    def _prepare(self, given: dict[str, str]) -> None:
+        self.given = given
+        self._restart = arguments.flag("restart", given["restart"])
+        self._retry_failed = arguments.flag("retry_failed", given["retry_failed"])
+        self.terms = {}
+        default_name = self.configure()
+        self.crawl = given["crawl"].strip() or default_name
+        if not self.crawl.isprintable() or len(self.crawl) > 200:
+            raise OptionError(f"crawl: {self.crawl[:200]!r} is no name; use up to 200 printable characters")
+        lease_seconds = number(self.settings, "LEASE_SECONDS", 30, least=0.1)
+        backend = open_backend(self.settings, self.crawl)
+        self.frontier = Frontier(backend, self.manners, lease_seconds, patience(self.settings))
+        self.worker = Worker(self.frontier, self)
+        self._feeds: Feeds | None = None
+        self._is_member = False
+
+    async def _work(self) -> None:
+        try:
+            self._find_components()
+            if await self._join():
+                with Progress(self.crawler, self.worker):
+                    await self.worker.run()
+        except (ServiceError, OptionError) as error:
+            abort(self.crawler, error)
+        except Exception as error:
+            logger.exception("The crawl broke down")
+            abort(self.crawler, f"internal error ({type(error).__name__}: {error})")
+
+    def _find_components(self) -> None:
+        analysis, storage = map(self.crawler.get_item_pipeline, (AnalysisPipeline, StorePipeline))
+        if not isinstance(analysis, AnalysisPipeline) or not isinstance(storage, StorePipeline):
+            raise OptionError("ITEM_PIPELINES must keep pipelines.components.AnalysisPipeline and StorePipeline")
+        self.analysis, self.storage = analysis, storage
+        self._feeds = self.crawler.get_extension(Feeds)
+        if self._feeds:
+            self._feeds.claim()
+        elif self.settings.getdict("FEEDS"):
+            raise OptionError("FEEDS: the feeds cannot be written, for the reason logged above")
+
+    async def _join(self) -> bool:
+        backend = self.frontier.backend
+        if isinstance(backend, SqliteBackend):
+            await self.frontier.call(backend.take_over)
+        wanted = Pass(uuid.uuid4().hex, self.name, f"{self.analysis.signature} {self.input_signature}", self.terms)
+        if not isinstance(backend, SqliteBackend):
+            await self._check_redis(backend)
+        how = await self.frontier.join(wanted, self._restart, self._retry_failed)
+        status = self.frontier.status
+        if how == "late":
+            logger.info(
+                "The crawl %s finished %.0f s ago, so there is nothing to do; -a restart=true starts a new pass",
+                *(self.crawl, status.now - (status.finished or 0)),
+            )
+            return False
+        if how != "begun":
+            logger.info("%s the crawl %s: %d done, %d to do", how.title(), self.crawl, status.done, status.queued)
+        if status.current.terms != self.terms:
+            logger.warning("The running pass has its own scope and limits, which hold: %s", status.current.terms)
+        self.adopt(status.current.terms)
+        started = datetime.fromtimestamp(status.started, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        self.storage.crawl = Crawl(self.crawl, self.name, status.current.id, started, is_shared=backend.is_shared)
+        self.storage.share = self._share()
+        self.frontier.announce(f"store {self.storage.store.id} {self.storage.store.whereabouts}")
+        await self.worker.introduce()
+        if self.worker.reply.is_finished:
+            logger.info("The crawl %s has just finished, so there is nothing to do", self.crawl)
+            return False
+        self._is_member = True
+        if self._feeds and how != "begun":
+            await self._feeds.catch_up(self.storage, self.worker.introduce)
+        return True
+
+    async def _check_redis(self, backend: Any) -> None:
+        for risk in await self.frontier.call(backend.risks):
+            logger.warning("%s", risk)
+        crawls = await self.storage.call(self.storage.store.crawls)
+        was_running = any(crawl.name == self.crawl and crawl.is_shared and not crawl.finished_at for crawl in crawls)
+        if was_running and not await self.frontier.call(backend.status):
+            logger.warning("%s has lost the unfinished pass of %s; starting a new pass", backend.label, self.crawl)
+
+    def _share(self) -> str:
+        """A worker that starts again on the same machine with the same feeds is the same writer."""
+        machine = socket.gethostname() if self.frontier.backend.is_shared else ""
+        return short_hash(f"{machine} {self._feeds.places() if self._feeds else ''}", 12)
+
+    async def _close_pass(self, reason: str) -> None:
+        has_failed = self.crawler.stats.get_value(ERROR_STAT)
+        if reason.startswith("closespider_") and reason != "closespider_errorcount" and not has_failed:
+            await self.worker.cap()
+        await self.worker.leave()
+        if has_failed:
+            return
+        is_finished = self.worker.reply.is_finished
+        if is_finished:
+            await self.storage.note(replace(self.storage.crawl, finished_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"))
+        trouble = self._last_word() if is_finished else None
+        tally = await self.storage.call(lambda: self.storage.store.tally(self.storage.crawl))
+        # When the one thing that was tried has failed, the error says it all.
+        if not trouble or sum(count for *_, count in tally) > 1:
+            feeds = self._feeds.written() if self._feeds else []
+            summarise(self.crawler, self.storage, self.worker.reply, tally, feeds)
+        if trouble:
+            abort(self.crawler, trouble)
+
+    def _last_word(self) -> str | None:
+        return self.crawler.stats.get_value(ERROR_STAT) or self.trouble()
+
+
+def amend(settings: BaseSettings, name: str, changes: dict[str, Any]) -> None:
+    """Change one of Scrapy's base dictionaries, which leaves the user's own additions alone."""
+    settings.set(name, {**settings.getdict(name), **changes}, "spider")
+
+
+def short_hash(text: str, length: int = 6) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()[:length]
+
+
+def slug(text: str) -> str:
+    return re.sub(r"[^\w.]+", "-", text).strip("-.")[:60]

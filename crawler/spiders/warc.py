@@ -1,0 +1,162 @@
+"""`scrapy crawl warc`: replays archives. A piece of work is a part of a file, so workers share even a single one."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import ClassVar
+from urllib.parse import unquote_to_bytes
+
+from scrapy.settings import BaseSettings
+
+from crawler.archive import ArchiveError, Capture, Damage, decode_body, find_archives, read_archive
+from crawler.frontier.policy import Lease, Work
+from crawler.spiders.base import FrontierSpider, short_hash, slug
+from pipelines.options import OptionError
+from pipelines.page import Page
+from pipelines.pool import TASKS_IN_PIPE
+from pipelines.store import FAILED, SKIPPED, Visit
+
+logger = logging.getLogger("mainblock")
+
+PART_CAPTURES = 64
+PART_BYTES = 4 * 2**20
+OPEN_READERS = 4
+# A file that has been begun goes before the others, so that few are open at a time.
+BEGUN, NEW = 0, 1
+
+Found = Capture | Damage
+
+
+class WarcSpider(FrontierSpider):
+    name = "warc"
+    defaults: ClassVar[dict[str, str]] = {**FrontierSpider.defaults, "path": ""}
+
+    @classmethod
+    def update_settings(cls, settings: BaseSettings) -> None:
+        super().update_settings(settings)
+        # Nothing is downloaded, and these are slow to load.
+        for name in ("DOWNLOADER_MIDDLEWARES_BASE", "DOWNLOAD_HANDLERS_BASE", "SPIDER_MIDDLEWARES_BASE"):
+            settings.set(name, {}, "spider")
+
+    def configure(self) -> str:
+        if not self.given["path"]:
+            raise OptionError("warc needs -a path=FILE, FOLDER or GLOB")
+        try:
+            self._files = find_archives(self.given["path"])
+        except ArchiveError as error:
+            raise OptionError(str(error)) from None
+        self._readers: dict[Work, tuple[list[Found], Iterator[Found]]] = {}
+        self._one_reading = asyncio.Lock()
+        self._unread = 0
+        self._unstored = 0
+        self._last_part_size = PART_CAPTURES
+        path = os.path.abspath(os.path.expanduser(self.given["path"]))
+        self.input_signature = short_hash(path, 16)
+        return f"warc-{slug(os.path.basename(path))}-{short_hash(path)}"
+
+    def adopt(self, terms: dict[str, str]) -> None:
+        # Beyond the pool's own tasks, some pages are waiting for their commit.
+        self._window = self.analysis.pool.size * TASKS_IN_PIPE * 3
+        self._in_pipelines = asyncio.Semaphore(self._window)
+
+    def room(self) -> int:
+        if self._unread or self._unstored >= self._window:
+            return 0
+        return max(1, 16 // max(1, self._last_part_size))
+
+    async def supply(self) -> None:
+        for number, file in enumerate(self._files, 1):
+            self._add(Work("part", _portable(file)), NEW)
+            if number % 1000 == 0:
+                await self.worker.next_turn()
+
+    async def handle(self, lease: Lease) -> None:
+        self._unread += 1
+        try:
+            async with self._one_reading:
+                found, rest = await asyncio.to_thread(self._read_part, lease.work)
+        finally:
+            self._unread -= 1
+        self._last_part_size = len(found)
+        self._unstored += len(found)
+        self.frontier.has_changes.set()
+        if rest:
+            self._add(rest, BEGUN)
+        storing = [self._store(lease.work, each) for each in found]
+        del found  # so that each body is freed as soon as it is stored
+        if all(await asyncio.gather(*storing)):
+            if rest:  # again, in case the frontier has lost it since
+                self._add(rest, BEGUN)
+            self.frontier.acknowledge(lease)
+
+    async def set_aside(self, lease: Lease, cause: str) -> None:
+        self.frontier.announce(f"damage {lease.work.url}: {cause}")
+        await super().set_aside(lease, cause)
+
+    def visit_of(self, work: Work, outcome: str, cause: str) -> Visit:
+        return Visit(f"part {work.url} {work.note}", work.url, outcome, cause, f"from position {work.note or 0}")
+
+    def trouble(self) -> str | None:
+        damage = [news.removeprefix("damage ") for news in self.frontier.news if news.startswith("damage ")]
+        more = f" (and {len(damage) - 1} more; the store lists them as failures)" * (len(damage) > 1)
+        return f"not everything could be read: {damage[0]}{more}" if damage else None
+
+    def _add(self, part: Work, priority: int) -> None:
+        self.frontier.add(part, f"{part.url} {part.note}", priority=priority)
+
+    def _read_part(self, part: Work) -> tuple[list[Found], Work | None]:
+        """The part's captures, and the work that follows it. Its reader stays open for whoever is next."""
+        read_ahead, reader = self._readers.pop(part, ([], read_archive(_local(part.url), part.note)))
+        found: list[Found] = []
+        size = 0
+        for each in chain(read_ahead, reader):
+            is_full = len(found) >= PART_CAPTURES or size >= PART_BYTES
+            if is_full and isinstance(each, Capture) and each.position not in (part.note, found[-1].position):
+                rest = part._replace(note=each.position)
+                self._readers[rest] = [each], reader
+                if len(self._readers) > OPEN_READERS:
+                    del self._readers[next(iter(self._readers))]
+                return found, rest
+            found.append(each)
+            size += len(each.body) if isinstance(each, Capture) else 0
+        return found, None
+
+    async def _store(self, part: Work, found: Found) -> bool:
+        try:
+            if isinstance(found, Damage):
+                await self.storage.save(self._report(part, found))
+            elif found.skip or found.failure:
+                outcome = SKIPPED if found.skip else FAILED
+                await self.storage.save(Visit(found.capture_id, found.url, outcome, found.skip or found.failure))
+            else:
+                async with self._in_pipelines:
+                    return not self.is_stopping() and await self.process(_page(found))
+            return True
+        finally:
+            self._unstored -= 1
+            if self._unstored == self._window - 1:
+                self.frontier.has_changes.set()
+
+    def _report(self, part: Work, damage: Damage) -> Visit:
+        where = f"{part.url} at offset {damage.offset}: {damage.cause}"
+        logger.warning("Damage in %s", where)
+        self.frontier.announce(f"damage {where}")
+        return Visit(f"damage {part.url} {damage.position} {damage.offset}", part.url, FAILED, "damaged file", where)
+
+
+def _page(capture: Capture) -> Page:
+    decode = partial(decode_body, content_encoding=capture.content_encoding, chunked=capture.chunked)
+    return Page(capture.url, capture.body, capture.content_type, capture.date, capture.capture_id, decode=decode)
+
+
+def _portable(file: Path) -> str:
+    """A name that is not UTF-8 cannot go into JSON, so it travels as a file: URL."""
+    return str(file) if str(file).isprintable() else file.as_uri()
+
+
+def _local(name: str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(name.removeprefix("file://"))) if name.startswith("file://") else name)
