@@ -43,6 +43,7 @@ class Command(StoreReader):
         )
 
     def read(self, source: "Source", opts: argparse.Namespace) -> str:
+        from crawler.site.urls import clean_url
         from pipelines.export.filters import read_filter, read_period
         from pipelines.export.job import select_records, write_records
 
@@ -51,7 +52,7 @@ class Command(StoreReader):
         published, fetched = read_period(opts.since, opts.until), read_period(opts.fetched_since, opts.fetched_until)
         wanted = read_filter(opts.host, opts.kind, opts.language, published, fetched)
         counts: Counter[str] = Counter()
-        records = select_records(source, wanted, counts, join=opts.join_pages, dedupe=opts.dedupe)
+        records = select_records(source, wanted, counts, join=opts.join_pages, dedupe=opts.dedupe, identify=clean_url)
         write_records(records, opts.output or "-", bool(opts.append_to), self.settings)
         return (
             f"Wrote {counts['records']:,} records to {opts.output or 'standard output'}."

@@ -24,7 +24,7 @@ def select_records(
     *,
     join: bool = False,
     dedupe: bool = False,
-    identify: Callable[[str], str] = str,
+    identify: Callable[[str], str | None] = str,
 ) -> Iterator[Record]:
     """Pages are joined first, since a second page often lacks the date that a filter asks for."""
     records = join_pages(source.records, counts, identify) if join else (record for _, record in source.records())

@@ -44,7 +44,7 @@ _NEAREST = """
 
 
 def join_pages(
-    read: Callable[[], Iterable[tuple[str, Record]]], counts: Counter[str], identify: Callable[[str], str] = str
+    read: Callable[[], Iterable[tuple[str, Record]]], counts: Counter[str], identify: Callable[[str], str | None] = str
 ) -> Iterator[Record]:
     """`read` gives each record with its crawl, and is called twice. `identify` is how the crawl tells URLs apart."""
     with scratch_database(_SCHEMA) as database:
@@ -68,9 +68,9 @@ def join_pages(
                 yield _merge(pages) if len(pages) > 1 else pages[0]
 
 
-def _key(url: str | None, identify: Callable[[str], str]) -> str:
+def _key(url: str | None, identify: Callable[[str], str | None]) -> str:
     with suppress(ValueError):
-        url = url and canonicalize_url(identify(url))
+        url = url and canonicalize_url(identify(url) or url)
     return re.sub(r"^https?://(?:www\.)?", "", url or "")
 
 

@@ -7,7 +7,7 @@ from pipelines.report.figures import Figures, Sample
 from pipelines.report.markup import STAGES, Child, Html, link, render_page, shorten, tag, verdict_badge
 from pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC, Crawl
 
-_ROWS = 20
+_ROWS = 16
 
 
 def render_report(figures: Figures) -> str:
@@ -63,11 +63,15 @@ def _totals(outcomes: Counter[str]) -> Html:
         tag(
             f"div.card.tile.{outcome}",
             tag("b", f"{outcomes[outcome]:,}"),
-            tag("span", outcome, tag("span.note", f" {outcomes[outcome] / max(total, 1):.0%}")),
+            tag("span", outcome, tag("span.note", " ", _share(outcomes[outcome], total))),
         )
         for outcome in OUTCOMES
     )
     return tag("div.tiles", tag("div.card.tile", tag("b", f"{total:,}"), tag("span", "URLs")), tiles)
+
+
+def _share(count: int, total: int) -> str:
+    return "<1%" if 0 < count < total / 100 else f"{count / max(total, 1):.0%}"
 
 
 def _bar(counts: Mapping[str, int], whole: int, indent: int = 0) -> Html:
@@ -94,7 +98,7 @@ def _funnel(figures: Figures) -> list[Html]:
                     _bar(counts, figures.analysed, settled),
                     tag(
                         "p.counts",
-                        tag("b", f"{here:,} settled ({here / max(figures.analysed, 1):.0%})"),
+                        tag("b", f"{here:,} settled ({_share(here, figures.analysed)})"),
                         (tag(f"span.key.{outcome}", f"{count:,} {outcome}") for outcome, count in counts.items()),
                     ),
                 ),

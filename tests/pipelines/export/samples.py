@@ -1,11 +1,7 @@
-"""Records and stores of our own making, and a way to run a command on them."""
+"""Records and stores of our own making."""
 
-import os
 import random
-import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import orjson
 
@@ -13,7 +9,6 @@ from models.fingerprint import fingerprint
 from pipelines.record import FIELDS
 from pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
 
-ROOT = Path(__file__).parents[3]
 STARTED = "2025-03-18T08:00:00Z"
 
 
@@ -47,9 +42,3 @@ def fill_store(url, pages, crawl="news", other_stores=(), finished_at=STARTED):
         for at in range(0, len(pages), 500):
             store.save(known, [page if isinstance(page, Visit) else visit(page) for page in pages[at : at + 500]])
         return itself
-
-
-def scrapy(folder, *arguments):
-    environment = os.environ | {"SCRAPY_SETTINGS_MODULE": "crawler.settings", "PYTHONPATH": str(ROOT)}
-    command = [sys.executable, "-m", "scrapy", *arguments]
-    return subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=120)

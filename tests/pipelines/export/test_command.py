@@ -1,38 +1,38 @@
 import json
 
+import pandas as pd
 import pytest
 
-from tests.pipelines.export.samples import fill_store, prose, record, scrapy
+from tests.pipelines.export.samples import fill_store, prose, record
+from tests.support.sites import article, story
 
 
 def urls(result):
-    assert result.returncode == 0, result.stderr
-    return sorted(json.loads(line)["url"] for line in result.stdout.splitlines())
+    return sorted(json.loads(line)["url"] for line in result.output.splitlines())
 
 
-def test_every_crawl_is_exported_unless_one_is_named(tmp_path):
+def test_every_crawl_is_exported_unless_one_is_named(user, tmp_path):
     fill_store(tmp_path / "mainblock.db", [record("http://a.test/"), record("http://a.test/list", is_topic=False)])
     fill_store(tmp_path / "mainblock.db", [record("http://b.test/")], crawl="running", finished_at=None)
-    everything = scrapy(tmp_path, "export")
+    everything = user.run("export")
     assert urls(everything) == ["http://a.test/", "http://b.test/"]
-    assert "the crawl running has not finished" in everything.stderr
-    assert urls(scrapy(tmp_path, "export", "news")) == ["http://a.test/"]
+    assert "the crawl running has not finished" in everything.log
+    assert urls(user.run("export", "news")) == ["http://a.test/"]
 
 
-def test_stores_are_merged_and_a_missing_one_is_named(tmp_path):
+def test_stores_are_merged_and_a_missing_one_is_named(user, tmp_path):
     later = record("http://a.test/both", "new", fetched_at="2025-03-19T00:00:00Z")
     far = fill_store(tmp_path / "far.db", [record("http://a.test/far"), later])
     fill_store(tmp_path / "near.db", [record("http://a.test/near"), record(later["url"], "old")], other_stores=far)
-    part = scrapy(tmp_path, "export", "--store", "near.db", "-O", "pages.jsonl")
-    assert part.returncode == 1
-    assert "far.db" in part.stderr
+    part = user.run("export", "--store", "near.db", "-O", "pages.jsonl", status=1)
+    assert "far.db" in part.log
     assert not (tmp_path / "pages.jsonl").exists()
-    whole = scrapy(tmp_path, "export", "--store", "near.db", "--store", "sqlite:///far.db")
+    whole = user.run("export", "--store", "near.db", "--store", "sqlite:///far.db")
     assert urls(whole) == ["http://a.test/both", "http://a.test/far", "http://a.test/near"]
-    assert '"old"' not in whole.stdout
+    assert '"old"' not in whole.output
 
 
-def test_pages_are_joined_then_filtered_then_deduplicated(tmp_path):
+def test_pages_are_joined_then_filtered_then_deduplicated(user, tmp_path):
     start, end = "".join(prose(1)), "".join(prose(2))
     pages = [
         record("http://a.test/1", start, published="2025-03-01", next_page="http://a.test/1_2"),
@@ -41,11 +41,11 @@ def test_pages_are_joined_then_filtered_then_deduplicated(tmp_path):
         record("http://b.test/old", published="2020-01-01"),
     ]
     fill_store(tmp_path / "mainblock.db", pages)
-    result = scrapy(tmp_path, "export", "-O", "corpus/", "--join-pages", "--dedupe", "--since", "2025")
+    result = user.run("export", "-O", "corpus/", "--join-pages", "--dedupe", "--since", "2025")
     [path] = (tmp_path / "corpus").glob("*/*.md")
     assert path.parent.name == "a.test"
     assert end.strip() in path.read_text("utf-8")
-    assert "dropped: 1." in result.stderr
+    assert "dropped: 1." in result.log
 
 
 @pytest.mark.parametrize(
@@ -57,9 +57,18 @@ def test_pages_are_joined_then_filtered_then_deduplicated(tmp_path):
         (["-O", "mainblock.db/pages.csv"], "cannot write"),
     ],
 )
-def test_bad_input_is_one_line(tmp_path, arguments, cause):
+def test_bad_input_is_one_line(user, tmp_path, arguments, cause):
     fill_store(tmp_path / "mainblock.db", [record()])
-    result = scrapy(tmp_path, "export", *arguments)
-    [line] = result.stderr.splitlines()
+    result = user.run("export", *arguments, status=1)
+    [line] = result.log.splitlines()
     assert cause in line
-    assert result.returncode == 1
+
+
+def test_a_crawls_own_feeds_are_the_same_as_an_export(user, serve):
+    site = serve({story(1): article(1).replace("<p>", "<p>=1+1 中文 ", 1)})
+    names = ["pages.csv", "pages.xml", "pages.jsonl", "pages.parquet"]
+    user.crawl(*(word for name in names for word in ("-O", name)), url=site.url + story(1), keep="all")
+    assert pd.read_csv(user.folder / "pages.csv").text[0].startswith("'=1+1 中文 ")
+    for name in names:
+        user.run("export", "-O", f"again/{name}")
+        assert (user.folder / "again" / name).read_bytes() == (user.folder / name).read_bytes()

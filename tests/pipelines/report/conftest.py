@@ -1,15 +1,16 @@
-import os
 import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
 
+from tests.support.servers import require
+
 
 # Playwright runs an event loop in this thread, so it must be gone before other modules' tests start their own.
 @pytest.fixture(scope="module")
 def browser():
-    if not (path := next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)):
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("needs Chromium: apt-get install chromium")
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    require(path, "Chromium: apt-get install chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 

@@ -6,9 +6,9 @@ from models.document import parse
 from pipelines.analysis import analyse
 from pipelines.options import Options
 from pipelines.report.explain import explain_page
-from tests.pipelines.export.samples import ROOT
+from tests.support.runs import CHECKOUT
 
-SITE = ROOT / "examples" / "site"
+SITE = CHECKOUT / "examples" / "site"
 ARTICLE = "en/2025/03/night-ferry-returns.html"
 MARKUP = '"><img src=x onerror="window.ran=1"></style><script>window.ran=1</script>'
 ACTIVE = """<script>window.ran=1</script><img src="a.png" onerror="window.ran=1"><iframe src="b.html"></iframe>

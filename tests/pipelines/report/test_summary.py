@@ -4,7 +4,8 @@ from pipelines.export.source import open_source
 from pipelines.report.figures import LEAST_CERTAIN, SPREAD, gather_figures
 from pipelines.report.summary import render_report
 from pipelines.store import FAILED, SKIPPED, Visit
-from tests.pipelines.export.samples import fill_store, record, scrapy
+from tests.pipelines.export.samples import fill_store, record
+from tests.support.runs import User
 
 MARKUP = '</title></script>"><img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp;'
 PAGES = [
@@ -27,8 +28,7 @@ def figures_of(*stores):
 def report(tmp_path_factory):
     folder = tmp_path_factory.mktemp("report")
     fill_store(folder / "mainblock.db", PAGES, crawl=MARKUP)
-    result = scrapy(folder, "report", "-o", "out.html")
-    assert result.returncode == 0, result.stderr
+    User(folder).run("report", "-o", "out.html")
     return (folder / "out.html").read_text("utf-8")
 
 
@@ -78,6 +78,11 @@ def test_a_crawl_without_pages_has_a_report(show, tmp_path):
     assert texts(page, ".warning") == ["not finished"]
 
 
+def test_postgresql_gives_the_same_report(postgres_server, report):
+    fill_store(url := postgres_server.new_database(), PAGES, crawl=MARKUP)
+    assert render_report(figures_of(url)) == report
+
+
 def test_large_stores_add_up_to_a_small_report(tmp_path):
     pages = [record(f"http://{n}.test/", "字" * 2000, topic_score=0.5 + n / 6000) for n in range(3000)]
     fill_store(tmp_path / "a.db", pages[::2])
@@ -88,5 +93,5 @@ def test_large_stores_add_up_to_a_small_report(tmp_path):
     assert len(figures.sample) <= LEAST_CERTAIN + SPREAD
     assert figures.sample[-1].score > 0.95
     html = render_report(figures)
-    assert "2,980" in html  # all other hosts
+    assert "2,984" in html  # all other hosts
     assert len(html.encode()) < 600_000
