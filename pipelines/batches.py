@@ -16,6 +16,7 @@ class Batcher(Generic[Question, Answer]):
     def __init__(self, answer_all: Callable[[list[Question]], Awaitable[Sequence[Answer]]], linger: float) -> None:
         self._answer_all = answer_all
         self._linger = linger
+        self._is_busy = False
         self._waiting: list[tuple[Question, asyncio.Future[Answer]]] = []
         self._runner: asyncio.Task[None] | None = None
 
@@ -28,7 +29,9 @@ class Batcher(Generic[Question, Answer]):
 
     async def _run(self) -> None:
         while self._waiting:
-            await asyncio.sleep(self._linger if len(self._waiting) < MAX_BATCH else 0)
+            # Waiting for more is pointless while calls come one at a time, as along a chain of pages.
+            await asyncio.sleep(self._linger if self._is_busy and len(self._waiting) < MAX_BATCH else 0)
+            self._is_busy = len(self._waiting) > 1
             batch, self._waiting = self._waiting[:MAX_BATCH], self._waiting[MAX_BATCH:]
             try:
                 answers = await self._answer_all([question for question, _ in batch])

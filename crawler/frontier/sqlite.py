@@ -262,9 +262,10 @@ class SqliteBackend:
             )
         )
         # Hosts take turns, the longest waiting first.
+        share = max(1, want // max(1, len(hosts)))
         while hosts and (left := want - len(reply.leases)):
             host, own_delay, concurrency = hosts.popleft()
-            is_polite, count = host != NO_HOST and not reply.is_capped, -(-left // (len(hosts) + 1))
+            is_polite, count = host != NO_HOST and not reply.is_capped, min(left, share)
             delay = max(ask.delay, own_delay) if is_polite else 0
             if is_polite:
                 count = min(1 if delay else count, (concurrency or ask.concurrency) - busy.get(host, 0))

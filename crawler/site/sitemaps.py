@@ -27,9 +27,11 @@ def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing
     if body.startswith((b"http://", b"https://")):
         return Listing([page for line in body.split() if (page := clean_url(line.decode(errors="replace")))], [])
     listing = Listing([], [])
-    # In XML a bare ampersand is an error, but sitemaps are full of them, and the parser would drop it from the URL.
+    if b"\0" not in body[:4]:  # not UTF-16
+        # The parser would pass off half a URL at a break as a whole one, and drop the ampersands that many leave bare.
+        body = _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body[: body.rfind(b">") + 1])
     events = etree.iterparse(
-        BytesIO(_escape_ampersands(body)), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True
+        BytesIO(body), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True
     )
     with suppress(etree.XMLSyntaxError):
         for _, entry in events:
@@ -39,12 +41,8 @@ def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing
     return listing if events.root is not None and _name(events.root) in _ROOTS else None
 
 
-def _escape_ampersands(body: bytes) -> bytes:
-    return _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body) if b"\0" not in body[:4] else body
-
-
 def _location(entry: etree._Element) -> str | None:
-    for child in entry.iterchildren("{*}loc", "{*}link"):
+    for child in entry.iterchildren("{*}loc" if _name(entry) in ("url", "sitemap") else "{*}link"):
         if (href := child.get("href") or child.text) and child.get("rel", "alternate") == "alternate":
             return href
     guid = entry.find("{*}guid")

@@ -24,7 +24,7 @@ from pipelines.options import OptionError
 from pipelines.pool import TASKS_IN_PIPE
 from pipelines.store import SKIPPED, Visit
 
-# The frontier does their work for all workers at once, or the pool does it.
+# The frontier does their work for all workers at once, or the pool does it, or one of our own.
 _REPLACED_MIDDLEWARES = (
     "offsite.OffsiteMiddleware",
     "robotstxt.RobotsTxtMiddleware",
@@ -33,7 +33,9 @@ _REPLACED_MIDDLEWARES = (
     "redirect.MetaRefreshMiddleware",
     "redirect.RedirectMiddleware",
     "httpcompression.HttpCompressionMiddleware",
+    "cookies.CookiesMiddleware",
 )
+_OWN_MIDDLEWARES = {"crawler.site.cookies.Cookies": 700, "crawler.site.guard.AddressGuard": 800}
 _FLAGS = ("follow", "subdomains", "changed_only")
 
 
@@ -56,7 +58,7 @@ class SiteSpider(FrontierSpider):
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
         replaced = {f"scrapy.downloadermiddlewares.{name}": None for name in _REPLACED_MIDDLEWARES}
-        amend(settings, "DOWNLOADER_MIDDLEWARES_BASE", {**replaced, "crawler.site.guard.AddressGuard": 800})
+        amend(settings, "DOWNLOADER_MIDDLEWARES_BASE", {**replaced, **_OWN_MIDDLEWARES})
         amend(settings, "DOWNLOAD_HANDLERS_BASE", dict.fromkeys(("data", "file", "ftp", "s3")))
         # The leases bound the responses in memory, so Scrapy need not.
         settings.setdict({"DOWNLOAD_MAXSIZE": MAX_BODY_BYTES, "RESPONSE_MAX_ACTIVE_SIZE": 0}, "addon")

@@ -1,0 +1,60 @@
+"""`crawl warc`, on archives of our own making."""
+
+from crawler.archive import Recorder
+from tests.support.servers import wait_until
+from tests.support.sites import article, story
+
+HTML = [(b"Content-Type", b"text/html")]
+
+
+def write_archive(folder, name, numbers):
+    recorder = Recorder(folder, name)
+    for number in numbers:
+        recorder.write(
+            f"http://example.com{story(number)}", "2025-03-18T08:00:00Z", 200, HTML, article(number).encode()
+        )
+    recorder.write("http://example.com/gone", "2025-03-18T08:00:00Z", 404, HTML, b"Gone")
+    recorder.close()
+    return next(folder.glob(f"{name}-*"))
+
+
+def lines_in(path):
+    return path.read_bytes().count(b"\n") if path.exists() else 0
+
+
+def test_each_capture_has_an_outcome_and_a_second_run_gives_the_whole_again(user):
+    write_archive(user.folder / "in", "a", [1, 2, 1])
+    for _ in range(2):
+        assert "1 status 404" in user.crawl("-O", "pages.jsonl", path="in/*.gz").log
+        assert user.paths() == [story(1), story(1), story(2)] and len(user.rows()) == 4
+    assert {record["fetched_at"] for record in user.records()} == {"2025-03-18T08:00:00Z"}
+
+
+def test_a_cut_file_gives_what_it_holds_and_a_non_zero_status(user):
+    cut = write_archive(user.folder, "a", range(10))
+    cut.write_bytes(cut.read_bytes()[: cut.stat().st_size // 2])
+    write_archive(user.folder, "b", [77])
+    last_line = user.crawl("-O", "pages.jsonl", path=".", status=1).log.splitlines()[-1]
+    assert f"{cut} at offset" in last_line and {story(0), story(3), story(77)} <= set(user.paths())
+
+
+def test_a_killed_replay_resumes_inside_the_file(user):
+    path = write_archive(user.folder, "large", range(600))
+    run = user.start_crawl("-O", "pages.jsonl", path=path)
+    wait_until(lambda: lines_in(user.folder / "pages.jsonl") > 300)
+    run.kill()
+    log = user.crawl("-O", "pages.jsonl", "-L", "INFO", path=path).log
+    assert user.paths() == sorted(map(story, range(600)))
+    assert int(log.partition("'outcomes/topic': ")[2].partition(",")[0]) < 450
+
+
+def test_a_cap_ends_a_replay(user):
+    user.crawl("-O", "pages.jsonl", path=write_archive(user.folder, "large", range(400)), CLOSESPIDER_ITEMCOUNT=5)
+    assert 5 <= len(user.records()) < 64 and user.status()[0]["state"] == "finished"
+
+
+def test_workers_share_one_file(user, redis_server):
+    path = write_archive(user.folder, "large", range(1000))
+    runs = [user.start_crawl("-O", f"{n}.jsonl", path=path, REDIS_URL=redis_server.url) for n in range(2)]
+    shares = [run.wait() and user.paths(f"{n}.jsonl") for n, run in enumerate(runs)]
+    assert all(shares) and sorted(shares[0] + shares[1]) == sorted(map(story, range(1000)))
