@@ -28,11 +28,11 @@ class Command(StoreReader):
         output.add_argument(
             "-o", "--output", dest="append_to", metavar="FILE", help="like -O, but append to JSON Lines or CSV"
         )
-        lists = parser.add_argument_group("Filters that may be repeated, or take a list with commas")
+        lists = parser.add_argument_group("Filters", "each may be repeated, or take a list with commas")
         lists.add_argument("--host", action="append", default=[], help="this host and its subdomains")
         lists.add_argument("--kind", action="append", default=[], help="article, forum or table")
         lists.add_argument("--language", action="append", default=[], metavar="CODE", help="such as zh or en")
-        dates = parser.add_argument_group("Filters by date, such as 2025, 2025-03 or 2025-03-18")
+        dates = parser.add_argument_group("Dates", "such as 2025, 2025-03 or 2025-03-18")
         dates.add_argument("--since", metavar="DATE", help="published then or later; leaves out undated records")
         dates.add_argument("--until", metavar="DATE", help="published then or earlier; leaves out undated records")
         dates.add_argument("--fetched-since", metavar="DATE", help="fetched then or later (UTC)")
