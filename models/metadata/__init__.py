@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.metadata.author import read_author, read_poster
+from models.metadata.author import read_author
 from models.metadata.declared import Declared, read_declared
 from models.metadata.language import read_locale, sample_text
 from models.metadata.pager import read_next_page
 from models.metadata.places import Stretch, find_places
+from models.metadata.poster import read_poster
 from models.metadata.published import read_posted, read_published
 from models.metadata.title import find_headline, read_title
 from models.page import Page

@@ -50,9 +50,8 @@ def _joint() -> re.Pattern[str]:
 def after_label(line: str) -> str | None:
     """What follows "By", "作者：" or their like."""
     lower = _lower(line)
-    may_match = _LABEL_SIGN.search(lower) or not _label_words().isdisjoint(
-        lower.split()
-    )  # Far quicker than the search.
+    # Most lines fail this test, which is far quicker than the search.
+    may_match = _LABEL_SIGN.search(lower) or not _label_words().isdisjoint(lower.split())
     match = _label().search(lower) if may_match else None
     return line[match.end() :] if match else None
 
@@ -76,7 +75,7 @@ def read_declared_names(value: str) -> list[str]:
     if len(parts) > 1 and not all(map(is_person, parts)):
         parts = [_before_role(part) for part in value.split(";")]
     names = [name for part in parts if 1 < len(name := part.strip(_TRIM)) < 100 and not _NO_NAME.search(name)]
-    return _spread([name for name in names if name.lower() not in phrases("no name") and name.count(":") < 1])
+    return _spread([name for name in names if name.lower() not in phrases("no name") and ":" not in name])
 
 
 def read_names(text: str) -> list[str]:
@@ -120,17 +119,20 @@ def is_known_person(name: str) -> bool:
     return 1 < len(words) < 4 and words[0].lower() in phrases("given name") and is_person(name) and "'s" not in name
 
 
+def is_other_word(text: str) -> bool:
+    """Whether it is a button, a label or a placeholder."""
+    return text.lower() in phrases("no name") or not phrases("not in a name").isdisjoint(text.lower().split())
+
+
 def _is_name(name: str) -> bool:
     words = name.split()
-    if not 1 < len(name) <= 60 or len(words) > 6 or name.lower() in phrases("no name") or _NO_NAME.search(name):
-        return False
-    if not phrases("not in a name").isdisjoint(map(str.lower, words)):
+    if not 1 < len(name) <= 60 or len(words) > 6 or is_other_word(name) or _NO_NAME.search(name):
         return False
     return len(words) == 1 or not any(word.islower() and word not in phrases("name particle") for word in words)
 
 
 def _before_role(value: str) -> str:
-    """ "Ann Lee, Staff Writer" names one person; "Office of Roads, Rails and Ports" is one name."""
+    """A person's role follows a comma, but "Office of Roads, Rails and Ports" is one name."""
     first, *others = _joint().split(value)
     return "; ".join([first, *filter(is_known_person, others)]) if others and is_known_person(first) else value
 

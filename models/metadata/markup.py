@@ -1,0 +1,44 @@
+"""The elements that a page's markup calls an author's or a user's."""
+
+import re
+from functools import cache, lru_cache
+
+from models.metadata.places import Stretch
+from models.metadata.words import any_of, phrases
+from models.tree import tag_set
+
+_MAX_MARKED = 12
+_MAY_BE_MARKED = tag_set("a span div")
+_AUTHOR_LINK = re.compile(r"/(?:authors?|autor(?:en|es)?|auteurs?|members?)/.")
+_USER_LINK = re.compile(
+    r"(?:\b|_)(?:authors?|profile?s?|users?|u|members?|people|space)(?:list)?[/.?=-]|[?&]uid=|/[~@]"
+)
+
+
+def author_elements(stretch: Stretch, is_post: bool) -> list[int]:
+    """In a post, any user's name will do. Around an article, it would be the reader's own or a commenter's."""
+    page, address = stretch.page, _USER_LINK if is_post else _AUTHOR_LINK
+    found = {index for index in stretch.with_class(_words(is_post)) if marks_author(page.classes[index], is_post)}
+    for index in stretch.with_tag(_MAY_BE_MARKED):
+        get = page.tree.elements[index].get
+        is_profile = (href := get(b"href")) and (get(b"rel") == "author" or address.search(href))
+        if is_profile or get(b"itemprop") == "author":
+            found.add(index)
+    return sorted(found)[:_MAX_MARKED]
+
+
+@lru_cache(maxsize=1024)
+def marks_author(classes: str, is_post: bool = False) -> bool:
+    """`author-name` does, but `author-bio` does not."""
+    names = [name for name in classes.lower().split() if any(map(name.__contains__, _words(is_post)))]
+    return not all(map(_other_words().search, names))
+
+
+@cache
+def _words(is_post: bool) -> tuple[str, ...]:
+    return (*phrases("author class"), *(phrases("user class") if is_post else ()))
+
+
+@cache
+def _other_words() -> re.Pattern[str]:
+    return re.compile(any_of("other class"))
