@@ -21,7 +21,7 @@ from pipelines.batches import Batcher
 from pipelines.options import OptionError, Options, read_options
 from pipelines.outages import Caller, ServiceError
 from pipelines.page import Page, analyse_page
-from pipelines.pool import Pool, usable_cores
+from pipelines.pool import Pool, open_shared_file, usable_cores
 from pipelines.store import FAILED, NON_TOPIC, TOPIC, Crawl, Known, Store, Visit
 from pipelines.store.database import connect
 from pipelines.store.rows import now
@@ -75,10 +75,11 @@ class AnalysisPipeline:
         return cls(crawler)
 
     async def open_spider(self) -> None:
-        self.pool = Pool(self._size, self._cpu_seconds)
+        self.pool = Pool(self._size, self._cpu_seconds, "pipelines.analysis", open_shared_file())
 
     async def close_spider(self) -> None:
         await self.pool.close()
+        self.pool.shared_file.close()
 
     async def process_item(self, item: Any) -> Any:
         if isinstance(item, Page) and item.visit is None:

@@ -10,12 +10,13 @@ import os
 import pickle
 import signal
 import sys
+import tempfile
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from models.errors import PageError
 from pipelines.outages import ServiceError
@@ -49,11 +50,19 @@ class _Task:
     has_crashed: bool = False
 
 
+def open_shared_file() -> IO[bytes]:
+    """A file without a name, so that not even SIGKILL leaves it behind; in memory where the system can do that."""
+    return open(os.memfd_create("mainblock"), "r+b") if hasattr(os, "memfd_create") else tempfile.TemporaryFile()
+
+
 class Pool:
-    def __init__(self, size: int, cpu_seconds: float) -> None:
+    """Each process imports `module` ahead of its first task, and has `shared_file` open under the same number."""
+
+    def __init__(self, size: int, cpu_seconds: float, module: str, shared_file: IO[bytes]) -> None:
         self.size = size
+        self.shared_file = shared_file
         self._room = asyncio.Semaphore(size * TASKS_IN_PIPE)
-        self._lanes = [_Lane(cpu_seconds) for _ in range(size)]
+        self._lanes = [_Lane(cpu_seconds, module, shared_file.fileno()) for _ in range(size)]
 
     async def run(self, function: Callable[..., T], *arguments: Any) -> T:
         """Raises PageError if the task fails, crashes or runs out of time, and ServiceError if no process starts."""
@@ -69,7 +78,8 @@ class Pool:
 class _Lane:
     """One process, started again whenever it dies, and the tasks that it owes."""
 
-    def __init__(self, cpu_seconds: float) -> None:
+    def __init__(self, cpu_seconds: float, module: str, shared_file: int) -> None:
+        self._module, self._shared_file = module, shared_file
         self.tasks: deque[_Task] = deque()
         self._cpu_seconds = cpu_seconds
         self._process: asyncio.subprocess.Process | None = None
@@ -113,10 +123,11 @@ class _Lane:
         # Our own import path reaches the code inside a scrapyd egg too.
         environment = {**os.environ, **_ONE_THREAD, "PYTHONPATH": os.pathsep.join(sys.path)}
         process = self._process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-c", _START, str(self._cpu_seconds), str(os.getpid())),
+            *(sys.executable, "-P", "-c", _START, str(self._cpu_seconds), str(os.getpid()), self._module),
             stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             env=environment,
+            pass_fds=[self._shared_file],
             limit=2**20,
         )
         assert process.stdout

@@ -26,7 +26,7 @@ def serve() -> None:
     for pipe in (tasks, results):
         with suppress(AttributeError, OSError):  # only Linux can widen a pipe to hold several pages
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 2**20)
-    importlib.import_module("pipelines.analysis")
+    importlib.import_module(sys.argv[3])
     gc.freeze()
     gc.set_threshold(50_000)  # a page makes thousands of objects, and hardly any cycles
     with suppress(BrokenPipeError, struct.error):

@@ -5,6 +5,7 @@ import asyncio
 import gc
 import logging
 import sys
+import warnings
 
 from scrapy import Spider
 from scrapy.commands import crawl
@@ -33,6 +34,7 @@ class Command(crawl.Command):
             return self._fail(f"unknown spider {spidercls!r}; use {' or '.join(sorted(known))}")
         crawler = self.crawler_process.create_crawler(spidercls)
         crawling = self.crawler_process.crawl(crawler, **opts.spargs)
+        _quieten_twisted()
         gc.freeze()  # what is imported stays for good, and need not be scanned again and again
         self.crawler_process.start()
         error = crawling.exception() if isinstance(crawling, asyncio.Task) and _has_ended(crawling) else None
@@ -52,6 +54,15 @@ class Command(crawl.Command):
             logging.getLogger("mainblock").error("%s", cause)
         print(f"error: {cause}", file=sys.stderr)
         self.exitcode = 2
+
+
+def _quieten_twisted() -> None:
+    """It greets some bad certificates with a traceback, twice, though the page's failure already names the cause."""
+    from twisted.logger import globalLogBeginner
+
+    with warnings.catch_warnings():
+        globalLogBeginner.beginLoggingTo([], discardBuffer=True, redirectStandardIO=False)
+    logging.getLogger("twisted").addFilter(lambda record: "while verifying certificate" not in record.getMessage())
 
 
 def _has_ended(task: asyncio.Task[None]) -> bool:

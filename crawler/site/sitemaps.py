@@ -30,9 +30,7 @@ def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing
     if b"\0" not in body[:4]:  # not UTF-16
         # The parser would pass off half a URL at a break as a whole one, and drop the ampersands that many leave bare.
         body = _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body[: body.rfind(b">") + 1])
-    events = etree.iterparse(
-        BytesIO(body), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True
-    )
+    events = etree.iterparse(BytesIO(body), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True)
     with suppress(etree.XMLSyntaxError):
         for _, entry in events:
             if (href := _location(entry)) and (target := resolve(url, href)):

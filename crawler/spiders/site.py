@@ -59,7 +59,6 @@ class SiteSpider(FrontierSpider):
         super().update_settings(settings)
         replaced = {f"scrapy.downloadermiddlewares.{name}": None for name in _REPLACED_MIDDLEWARES}
         amend(settings, "DOWNLOADER_MIDDLEWARES_BASE", {**replaced, **_OWN_MIDDLEWARES})
-        amend(settings, "DOWNLOAD_HANDLERS_BASE", dict.fromkeys(("data", "file", "ftp", "s3")))
         # The leases bound the responses in memory, so Scrapy need not.
         settings.setdict({"DOWNLOAD_MAXSIZE": MAX_BODY_BYTES, "RESPONSE_MAX_ACTIVE_SIZE": 0}, "addon")
 

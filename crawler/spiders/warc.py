@@ -3,32 +3,27 @@
 import asyncio
 import logging
 import os
-from collections.abc import Iterator
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import ClassVar
 from urllib.parse import unquote_to_bytes
 
 from scrapy.settings import BaseSettings
 
-from crawler.archive import ArchiveError, Capture, Damage, decode_body, find_archives, read_archive
+from crawler.archive import ArchiveError, Capture, Damage, find_archives
 from crawler.frontier.policy import Lease, Work
+from crawler.parts import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, take_body
 from crawler.spiders.base import FrontierSpider, short_hash, slug
+from models.errors import PageError
 from pipelines.options import OptionError
 from pipelines.page import Page
-from pipelines.pool import TASKS_IN_PIPE
+from pipelines.pool import TASKS_IN_PIPE, Pool
 from pipelines.store import FAILED, SKIPPED, Visit
 
 logger = logging.getLogger("mainblock")
 
-PART_CAPTURES = 64
-PART_BYTES = 4 * 2**20
-OPEN_READERS = 4
 # A file that has been begun goes before the others, so that few are open at a time.
 BEGUN, NEW = 0, 1
-
-Found = Capture | Damage
 
 
 class WarcSpider(FrontierSpider):
@@ -49,8 +44,8 @@ class WarcSpider(FrontierSpider):
             self._files = find_archives(self.given["path"])
         except ArchiveError as error:
             raise OptionError(str(error)) from None
-        self._readers: dict[Work, tuple[list[Found], Iterator[Found]]] = {}
-        self._one_reading = asyncio.Lock()
+        self._reader: Pool | None = None
+        self._shelves_in_use: set[int] = set()
         self._unread = 0
         self._unstored = 0
         self._last_part_size = PART_CAPTURES
@@ -59,6 +54,7 @@ class WarcSpider(FrontierSpider):
         return f"warc-{slug(os.path.basename(path))}-{short_hash(path)}"
 
     def adopt(self, terms: dict[str, str]) -> None:
+        self._reader = Pool(1, 0, "crawler.parts", self.analysis.pool.shared_file)
         # Beyond the pool's own tasks, some pages are waiting for their commit.
         self._window = self.analysis.pool.size * TASKS_IN_PIPE * 3
         self._in_pipelines = asyncio.Semaphore(self._window)
@@ -75,23 +71,19 @@ class WarcSpider(FrontierSpider):
                 await self.worker.next_turn()
 
     async def handle(self, lease: Lease) -> None:
-        self._unread += 1
+        shelf = min(set(range(len(self._shelves_in_use) + 1)) - self._shelves_in_use)
+        self._shelves_in_use.add(shelf)
         try:
-            async with self._one_reading:
-                found, rest = await asyncio.to_thread(self._read_part, lease.work)
+            await self._replay(lease, shelf * SHELF_BYTES)
+        except PageError as error:
+            await self.set_aside(lease, f"cannot be read: {error}")
         finally:
-            self._unread -= 1
-        self._last_part_size = len(found)
-        self._unstored += len(found)
-        self.frontier.has_changes.set()
-        if rest:
-            self._add(rest, BEGUN)
-        storing = [self._store(lease.work, each) for each in found]
-        del found  # so that each body is freed as soon as it is stored
-        if all(await asyncio.gather(*storing)):
-            if rest:  # again, in case the frontier has lost it since
-                self._add(rest, BEGUN)
-            self.frontier.acknowledge(lease)
+            self._shelves_in_use.remove(shelf)
+
+    async def wind_down(self) -> None:
+        await super().wind_down()
+        if self._reader:
+            await self._reader.close()
 
     async def set_aside(self, lease: Lease, cause: str) -> None:
         self.frontier.announce(f"damage {lease.work.url}: {cause}")
@@ -108,24 +100,26 @@ class WarcSpider(FrontierSpider):
     def _add(self, part: Work, priority: int) -> None:
         self.frontier.add(part, f"{part.url} {part.note}", priority=priority)
 
-    def _read_part(self, part: Work) -> tuple[list[Found], Work | None]:
-        """The part's captures, and the work that follows it. Its reader stays open for whoever is next."""
-        read_ahead, reader = self._readers.pop(part, ([], read_archive(_local(part.url), part.note)))
-        found: list[Found] = []
-        size = 0
-        for each in chain(read_ahead, reader):
-            is_full = len(found) >= PART_CAPTURES or size >= PART_BYTES
-            if is_full and isinstance(each, Capture) and each.position not in (part.note, found[-1].position):
-                rest = part._replace(note=each.position)
-                self._readers[rest] = [each], reader
-                if len(self._readers) > OPEN_READERS:
-                    del self._readers[next(iter(self._readers))]
-                return found, rest
-            found.append(each)
-            size += len(each.body) if isinstance(each, Capture) else 0
-        return found, None
+    async def _replay(self, lease: Lease, offset: int) -> None:
+        assert self._reader
+        work, file = lease.work, self._reader.shared_file.fileno()
+        self._unread += 1
+        try:
+            part = await self._reader.run(read_part, _local(work.url), work.note, file, offset)
+        finally:
+            self._unread -= 1
+        self._last_part_size = len(part.found)
+        self._unstored += len(part.found)
+        self.frontier.has_changes.set()
+        # At once, so that the next part can be read, by any worker, while this one is analysed.
+        if part.rest:
+            self._add(work._replace(note=part.rest), BEGUN)
+        if all(await asyncio.gather(*(self._store(work, *each) for each in part.found))):
+            if part.rest:  # again, in case the frontier has lost it since
+                self._add(work._replace(note=part.rest), BEGUN)
+            self.frontier.acknowledge(lease)
 
-    async def _store(self, part: Work, found: Found) -> bool:
+    async def _store(self, part: Work, found: Found, body: Shelved) -> bool:
         try:
             if isinstance(found, Damage):
                 await self.storage.save(self._report(part, found))
@@ -134,7 +128,7 @@ class WarcSpider(FrontierSpider):
                 await self.storage.save(Visit(found.capture_id, found.url, outcome, found.skip or found.failure))
             else:
                 async with self._in_pipelines:
-                    return not self.is_stopping() and await self.process(_page(found))
+                    return not self.is_stopping() and await self.process(_page(found, body))
             return True
         finally:
             self._unstored -= 1
@@ -148,9 +142,9 @@ class WarcSpider(FrontierSpider):
         return Visit(f"damage {part.url} {damage.position} {damage.offset}", part.url, FAILED, "damaged file", where)
 
 
-def _page(capture: Capture) -> Page:
-    decode = partial(decode_body, content_encoding=capture.content_encoding, chunked=capture.chunked)
-    return Page(capture.url, capture.body, capture.content_type, capture.date, capture.capture_id, decode=decode)
+def _page(capture: Capture, body: Shelved) -> Page:
+    decode = partial(take_body, body, capture.content_encoding, capture.chunked)
+    return Page(capture.url, b"", capture.content_type, capture.date, capture.capture_id, decode=decode)
 
 
 def _portable(file: Path) -> str:

@@ -1,0 +1,50 @@
+import asyncio
+import os
+import re
+
+import pytest
+
+from models.errors import PageError
+from pipelines.outages import ServiceError
+from pipelines.pool import Pool, open_shared_file, usable_cores
+
+
+def run_all(*tasks, module="os"):
+    async def run():
+        with open_shared_file() as file:
+            pool = Pool(1, 0.5, module, file)
+            results = await asyncio.gather(*(pool.run(*task) for task in tasks), return_exceptions=True)
+            await pool.close()
+            return results
+
+    return asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("task", "cause"),
+    [
+        ((os._exit, 3), "died twice"),
+        ((re.match, "(a+)+$", "a" * 60 + "b"), "took more than 0.5 s"),
+        ((int, "x"), "ValueError"),
+    ],
+)
+def test_a_bad_task_costs_only_itself(task, cause):
+    before, failure, after = run_all((len, bytes(3_000_000)), task, (bytes, 3_000_000))
+    assert (before, len(after)) == (3_000_000, 3_000_000)
+    assert isinstance(failure, PageError) and cause in str(failure)
+
+
+def test_processes_that_cannot_start_are_no_pages_fault():
+    assert isinstance(run_all((len, ""), module="no_such_module")[0], ServiceError)
+
+
+def test_a_process_runs_blas_on_one_thread():
+    assert run_all((os.getenv, "OPENBLAS_NUM_THREADS"), (os.getenv, "OMP_NUM_THREADS")) == ["1", "1"]
+
+
+def test_a_containers_quota_limits_the_cores(tmp_path):
+    unlimited = usable_cores(tmp_path)
+    (tmp_path / "cpu.max").write_text("max 100000\n")
+    assert usable_cores(tmp_path) == unlimited >= 1
+    (tmp_path / "cpu.max").write_text("50000 100000\n")
+    assert usable_cores(tmp_path) == 1
