@@ -9,6 +9,7 @@ from mainblock import extract
 
 MAX_RATIO = 12.0
 URL = "https://www.example.com/notes/2025/harbour-survey.html"
+THREAD_URL = "https://www.example.com/forum/viewtopic.php?t=4821"
 _SENTENCE = "The survey boat crossed the harbour again, and the crew noted depth, drift and wind at buoy {}."
 
 
@@ -17,11 +18,14 @@ def _page(body: str) -> str:
     return f"<html><head><title>Harbour survey</title></head><body><h1>Harbour survey</h1><div>{lead}{body}</div>"
 
 
-def _post(number: int) -> str:
-    byline = (
-        f'<div class="meta"><a class="username" href="/u/{number}">sailor{number}</a> <time>2025-03-18</time></div>'
+def _thread(numbers: range) -> str:
+    posts = "".join(
+        f'<div class="post"><div class="postprofile"><a class="username" href="/u/{n}">sailor{n}</a><p>Posts: {n}</p>'
+        f'</div><div class="postbody"><p class="date">2025-03-18</p><div class="message">{_SENTENCE.format(n)}</div>'
+        f'<a href="/reply/{n}">Reply</a> <a href="/quote/{n}">Quote</a></div></div>'
+        for n in numbers
     )
-    return f'<div class="post">{byline}<div class="message"><p>{_SENTENCE.format(number)}</p></div></div>'
+    return f'<title>Harbour survey - Forum</title><h1>Harbour survey</h1><div class="forum thread">{posts}</div>'
 
 
 def _row(number: int) -> str:
@@ -31,20 +35,21 @@ def _row(number: int) -> str:
 PAGES: dict[str, Callable[[range], str]] = {
     "paragraphs": lambda numbers: _page("".join(f"<p>{_SENTENCE.format(n)}</p>" for n in numbers)),
     "table rows": lambda numbers: _page(f"<table>{''.join(map(_row, numbers))}</table>"),
-    "posts": lambda numbers: _page("".join(map(_post, numbers))),
+    "posts": _thread,
     "links": lambda numbers: _page("".join(f'<li><a href="/buoys/{n}.html">Log of buoy {n}</a></li>' for n in numbers)),
 }
 
 
-def cpu_seconds(html: str, repeat: int) -> float:
+def cpu_seconds(name: str, size: int, repeat: int) -> float:
     """The least of several runs, since noise only ever adds."""
+    html, url = PAGES[name](range(size)), THREAD_URL if name == "posts" else URL
     times = []
     for _ in range(repeat):
         start = time.process_time()
-        record = extract(html, URL)
+        record = extract(html, url)
         times.append(time.process_time() - start)
-    if not record["text"]:
-        sys.exit(f"nothing was extracted, so the time would say nothing: {record['reason']}")
+    if not {"posts": record["posts"], "table rows": record["tables"]}.get(name, record["text"]):
+        sys.exit(f"{name}: they were not extracted, so the time would say nothing")
     return min(times)
 
 
@@ -56,8 +61,8 @@ def main() -> None:
     extract(_page(""), URL)  # Loads the models.
     print(f"{'CPU ms':12}{args.size:>10,}{args.size * 10:>10,}{'ratio':>8}")
     too_steep = []
-    for name, build in PAGES.items():
-        small, large = (cpu_seconds(build(range(size)), args.repeat) for size in (args.size, args.size * 10))
+    for name in PAGES:
+        small, large = (cpu_seconds(name, size, args.repeat) for size in (args.size, args.size * 10))
         print(f"{name:12}{small * 1000:10.1f}{large * 1000:10.1f}{large / small:8.1f}", flush=True)
         if large / small > MAX_RATIO:
             too_steep.append(name)
