@@ -114,7 +114,11 @@ class WarcSpider(FrontierSpider):
         # At once, so that the next part can be read, by any worker, while this one is analysed.
         if part.rest:
             self._add(work._replace(note=part.rest), BEGUN)
-        if all(await asyncio.gather(*(self._store(work, *each) for each in part.found))):
+        # An error must wait for the other pages, since their shelf is used again as soon as we return.
+        stored = await asyncio.gather(*(self._store(work, *each) for each in part.found), return_exceptions=True)
+        if errors := [each for each in stored if isinstance(each, BaseException)]:
+            raise errors[0]
+        if all(stored):
             if part.rest:  # again, in case the frontier has lost it since
                 self._add(work._replace(note=part.rest), BEGUN)
             self.frontier.acknowledge(lease)

@@ -122,7 +122,8 @@ class Postgres(Database):
         self.types = {"serial": "BIGSERIAL PRIMARY KEY", "name": 'TEXT COLLATE "C"', "bytes": "BYTEA"}
 
     def has_table(self, name: str) -> bool:
-        return self.run("SELECT to_regclass(?)", [name])[0][0] is not None
+        # Not to_regclass, whose cache misses a table that another worker has made while we waited for the lock.
+        return bool(self.run("SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = ?", [name]))
 
     def lock_schema(self) -> None:
         self.run("SELECT pg_advisory_xact_lock(hashtext('mainblock'))")
