@@ -58,7 +58,7 @@ async def measure_queue(urls: int) -> None:
                 else:
                     total += 1
                     add(frontier, range(total - LINKS_SENT, total))
-                    frontier.acknowledge(lease, pages=1)
+                    frontier.acknowledge(lease, amount=1)
             started = time.perf_counter()
             await frontier.exchange(PAGES_IN_TURN)
             turns.append(time.perf_counter() - started)

@@ -28,13 +28,12 @@ _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 
 
 class Feeds(FeedExporter):
-    may_be_empty = False
-    """Whether an empty feed is the true result. Until then, a feed that gets no item is left as it was."""
-
     def __init__(self, crawler: Crawler) -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The default value of the FEED_MODE", ScrapyDeprecationWarning)
             super().__init__(crawler)
+        self.has_result: Callable[[str], bool] = lambda reason: False
+        """Whether a run that ends for this reason has done its job. If not, a feed without items is left as it was."""
         self._locks: list[IO[bytes]] = []
         self._catching_up: str | None = None
         self._is_broken = False
@@ -44,8 +43,8 @@ class Feeds(FeedExporter):
     def places(self) -> list[str]:
         return sorted(uri if ":" in uri else os.path.abspath(uri) for uri in self.feeds)
 
-    def written(self) -> list[str]:
-        touched = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or self.may_be_empty]
+    def written(self, reason: str) -> list[str]:
+        touched = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or self.has_result(reason)]
         return [f"{_path(slot) or redact(slot.uri)} ({slot.itemcount:,} written)" for slot in touched]
 
     def claim(self) -> None:
@@ -92,9 +91,9 @@ class Feeds(FeedExporter):
             self._is_broken = True
             abort(self.crawler, f"cannot write the feed {', '.join(map(redact, self.feeds))}: {error}")
 
-    async def close_spider(self, spider: Spider) -> None:
+    async def close_spider(self, spider: Spider, reason: str = "") -> None:
         for slot in self.slots:
-            slot.store_empty = slot.store_empty and self.may_be_empty
+            slot.store_empty = slot.store_empty and self.has_result(reason)
         if self._is_broken:
             self.slots = []
         await super().close_spider(spider)

@@ -5,9 +5,11 @@ unpacks nor copies them, and stays free for the queue and the store however many
 """
 
 import os
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +22,6 @@ SHELF_BYTES = PART_BYTES + 2 * MAX_BODY_BYTES
 OPEN_READERS = 4
 
 Found = Capture | Damage
-_readers: dict[tuple[Path, str], tuple[list[Found], Iterator[Found]]] = {}
 
 
 class Shelved(NamedTuple):
@@ -35,29 +36,65 @@ class Part(NamedTuple):
     found: list[tuple[Found, Shelved]]
     rest: str | None
     """The position of the next part."""
+    size: int
+    """About how many of the file's bytes it stands for. A file's parts add up to its size."""
+
+
+class _Reader(NamedTuple):
+    first: list[Found]
+    others: Iterator[Found]
+    seek_seconds: float
+    """What it cost to open the file at a position. That is much for a file that is compressed as a whole."""
+
+
+_readers: dict[Path, _Reader] = {}
 
 
 def read_part(path: Path, position: str, file: int, offset: int) -> Part:
     """The same position always gives the same part. The reader stays open for the next one."""
-    read_ahead, reader = _readers.pop((path, position), ([], read_archive(path, position)))
+    reader = _reader_at(path, position)
     found: list[tuple[Found, Shelved]] = []
     size = 0
-    for each in chain(read_ahead, reader):
+    for each in chain(reader.first, reader.others):
         is_full = len(found) >= PART_CAPTURES or size >= PART_BYTES
         if is_full and each.position not in ("", position, found[-1][0].position) and isinstance(each, Capture):
-            _readers[path, each.position] = [each], reader
+            _readers[path] = reader._replace(first=[each])
             if len(_readers) > OPEN_READERS:
                 del _readers[next(iter(_readers))]
-            return Part(found, each.position)
+            return Part(found, each.position, _offset(path, each.position) - _offset(path, position))
         body = each.body if isinstance(each, Capture) else b""
         if os.pwrite(file, body, offset + size) < len(body):
             raise OSError("no room for the pages in hand")
         bodiless = replace(each, body=b"") if isinstance(each, Capture) else each
         found.append((bodiless, Shelved(file, offset + size, len(body))))
         size += len(body)
-    return Part(found, None)
+    return Part(found, None, size_of(path) - _offset(path, position))
 
 
 def take_body(shelved: Shelved, content_encoding: str | None, chunked: bool, _: bytes) -> bytes:
     """A `Page.decode` for a page whose body is in the shared file."""
     return decode_body(os.pread(shelved.file, shelved.length, shelved.offset), content_encoding, chunked)
+
+
+def size_of(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_size
+    return 0
+
+
+def _reader_at(path: Path, position: str) -> _Reader:
+    """Other workers may have taken the parts in between. Reading past those is worth as long as a seek would take."""
+    started = time.monotonic()
+    if position and (reader := _readers.pop(path, None)):
+        for each in chain(reader.first, reader.others):
+            if each.position == position and isinstance(each, Capture):
+                return reader._replace(first=[each])
+            if time.monotonic() - started > reader.seek_seconds:
+                break
+    started, others = time.monotonic(), read_archive(path, position)
+    return _Reader(list(islice(others, 1)), others, time.monotonic() - started)
+
+
+def _offset(path: Path, position: str) -> int:
+    _, member, inner = map(int, (position or "0:0:0").split(":"))
+    return min(member or inner, size_of(path))

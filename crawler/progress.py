@@ -6,11 +6,11 @@ import shutil
 import sys
 import time
 from collections import Counter, deque
+from collections.abc import Callable
 from typing import Self
 
 from scrapy.crawler import Crawler
 
-from crawler.frontier.backend import Reply
 from crawler.worker import Worker
 from pipelines.components import StorePipeline
 from pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
@@ -24,11 +24,11 @@ _ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
-    def __init__(self, crawler: Crawler, worker: Worker) -> None:
+    def __init__(self, crawler: Crawler, worker: Worker, left: Callable[[], str]) -> None:
         self._stats = crawler.stats
         self._worker = worker
         self._is_live = sys.stderr.isatty() and crawler.settings.getbool("LOG_ENABLED")
-        self._unit = "archive parts" if crawler.spidercls.name == "warc" else "URLs"
+        self._left = left
         self._samples = deque([(time.monotonic(), 0)], maxlen=round(LOG_SECONDS / TICK_SECONDS))
 
     def __enter__(self) -> Self:
@@ -61,10 +61,9 @@ class Progress:
         then, pages_then = self._samples[0]
         self._samples.append((time.monotonic(), pages))
         rate = self._worker.frontier.ask.rate = round((pages - pages_then) / (time.monotonic() - then), 2)
-        reply = self._worker.reply
         return (
             f"{pages:,} pages, {counts[TOPIC] / max(pages, 1):.0%} topic, {rate:,.1f}/s, "
-            f"{counts[SKIPPED]:,} skipped, {counts[FAILED]:,} failed, {reply.queued + reply.leased:,} {self._unit} left"
+            f"{counts[SKIPPED]:,} skipped, {counts[FAILED]:,} failed, {self._left()} left"
         )
 
     def _erase(self, _: object = None) -> bool:
@@ -74,16 +73,12 @@ class Progress:
 
 
 def summarise(
-    crawler: Crawler, storage: StorePipeline, reply: Reply, tally: list[tuple[str, str | None, int]], feeds: list[str]
+    crawler: Crawler, storage: StorePipeline, state: str, tally: list[tuple[str, str | None, int]], feeds: list[str]
 ) -> None:
     """Count each outcome of the whole pass in this store, and say where the results are."""
     totals = Counter[str]()
     for outcome, _, count in tally:
         totals[outcome] += count
-    if reply.is_finished:
-        state = "finished at its cap" if reply.is_capped else "finished"
-    else:
-        state = f"stopped with {reply.queued + reply.leased:,} left; the same command resumes it"
     lines = [f"Crawl {storage.crawl.name} {state}.", "  " + ", ".join(f"{totals[name]:,} {name}" for name in OUTCOMES)]
     for outcome in (SKIPPED, FAILED):
         causes = [f"  {outcome}: {count:,} {cause}" for found, cause, count in tally if found == outcome]

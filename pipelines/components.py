@@ -5,7 +5,6 @@ Items of other types pass through untouched.
 
 import asyncio
 import logging
-import os
 import uuid
 from dataclasses import replace
 from typing import Any, Self
@@ -52,8 +51,14 @@ def abort(crawler: Crawler, cause: object) -> None:
     if crawler.stats.get_value(ERROR_STAT) is None:
         crawler.stats.set_value(ERROR_STAT, str(cause))
         logger.error("%s", cause)
-        _closings.add(task := asyncio.create_task(crawler.engine.close_spider_async(reason="error", error=True)))
-        task.add_done_callback(_closings.discard)
+        close_soon(crawler, "error")
+
+
+def close_soon(crawler: Crawler, reason: str) -> None:
+    """Closing waits for the pages in hand, so none of them can wait for it."""
+    closing = crawler.engine.close_spider_async(reason=reason, error=reason == "error")
+    _closings.add(task := asyncio.create_task(closing))
+    task.add_done_callback(_closings.discard)
 
 
 class AnalysisPipeline:
@@ -66,7 +71,7 @@ class AnalysisPipeline:
         self.options: Options = read_options(settings, **{k: v for k, v in arguments.items() if v is not None})
         self.signature = self.options.signature
         # scrapyd runs several jobs on each core, so there a job does not take them all.
-        cores = min(usable_cores(), 1 if "SCRAPY_PROJECT" in os.environ and hasattr(crawler.spider, "_job") else 1024)
+        cores = 1 if hasattr(crawler.spider, "_job") else usable_cores()
         self._size = int(number(settings, "POOL_SIZE")) or cores
         self._cpu_seconds = number(settings, "PAGE_SECONDS", 10)
 

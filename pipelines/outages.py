@@ -12,8 +12,9 @@ from urllib.parse import unquote
 logger = logging.getLogger("mainblock")
 T = TypeVar("T")
 
-# A wrong address and an outage look alike, so a service that has never answered gets little time.
-FIRST_CONTACT_SECONDS = 5.0
+# A wrong address and an outage look alike, so a service that has never answered gets less time.
+FIRST_CONTACT_SECONDS = 15.0
+STOPPING_SECONDS = 5.0
 _PASSWORD = re.compile(r"^(?:[^/@]*://)?[^:/]*:(?!//)(.*)@|password=([^&\s]*)", re.DOTALL)
 
 
@@ -59,13 +60,16 @@ class Caller:
             try:
                 result = await self._once(function)
             except Unavailable as error:
-                if since is None and self._has_answered:
-                    logger.warning("Waiting up to %g s for %s", self.patience, error)
-                since = since or started
-                self._give_up_if_late(error, time.monotonic() - since)
+                limit = self.patience if self._has_answered else min(self.patience, FIRST_CONTACT_SECONDS)
+                if (waited := time.monotonic() - (since or started)) >= limit:
+                    self._failure = ServiceError(f"gave up after {waited:.0f} s on {error}")
+                    break
+                if since is None:
+                    since = started
+                    logger.warning("Waiting up to %g s for %s", limit, error)
                 await asyncio.sleep(0.25)
             else:
-                if since is not None and self._has_answered:
+                if since is not None:
                     logger.info("Going on after an outage of %.0f s", time.monotonic() - since)
                 self._has_answered = True
                 return result
@@ -73,13 +77,9 @@ class Caller:
 
     def hurry(self) -> None:
         """The user wants to stop, so an outage is no longer worth waiting out."""
-        self.patience = min(self.patience, FIRST_CONTACT_SECONDS)
+        self.patience = min(self.patience, STOPPING_SECONDS)
 
     async def _once(self, function: Callable[[], T]) -> T:
         if self._thread is None:
             return function()
         return await asyncio.get_running_loop().run_in_executor(self._thread, function)
-
-    def _give_up_if_late(self, error: Unavailable, waited: float) -> None:
-        if waited >= (self.patience if self._has_answered else min(self.patience, FIRST_CONTACT_SECONDS)):
-            self._failure = ServiceError(f"gave up after {waited:.0f} s on {error}")

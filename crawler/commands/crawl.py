@@ -36,6 +36,7 @@ class Command(crawl.Command):
         crawling = self.crawler_process.crawl(crawler, **opts.spargs)
         _quieten_twisted()
         gc.freeze()  # what is imported stays for good, and need not be scanned again and again
+        gc.set_threshold(10_000)
         self.crawler_process.start()
         error = crawling.exception() if isinstance(crawling, asyncio.Task) and _has_ended(crawling) else None
         if isinstance(error, OptionError | ModelError | ServiceError):

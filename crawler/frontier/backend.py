@@ -53,8 +53,8 @@ class Changes:
     """Fingerprint, host, priority and payload. A fingerprint that the pass has seen is ignored."""
     fetched: list[str] = field(default_factory=list)
     """Leases that no longer occupy their host."""
-    done: list[tuple[str, int]] = field(default_factory=list)
-    """Leases that are acknowledged, and how many pages each counts for."""
+    done: list[tuple[str, int, int]] = field(default_factory=list)
+    """Leases that are acknowledged, with what each adds to the count of work done and to the pass's amount."""
     failed: list[tuple[str, str]] = field(default_factory=list)
     """Leases that are given up, with the cause."""
     again: list[tuple[str, float, int]] = field(default_factory=list)
@@ -74,7 +74,8 @@ class Ask:
     want: int = 0
     delay: float = 0
     concurrency: int = 1
-    max_pages: int = 0
+    cap: int = 0
+    """The amount that ends the pass, where each lease adds one at most."""
     news_read: int = 0
     rate: float = 0
     is_supplying: bool = False
@@ -93,7 +94,8 @@ class Reply:
     """Until more work falls due by itself."""
     queued: int
     leased: int
-    pages: int
+    amount: int
+    """What the pass has achieved, in the spider's own unit: pages or bytes."""
     hosts: int
     workers: int
     is_capped: bool

@@ -11,10 +11,10 @@
 -- workers         zset   worker -> when its leases run out; with the hashes serials and rates, and the set supplying
 local prefix, ask, changes, priorities = ARGV[1], cjson.decode(ARGV[2]), cjson.decode(ARGV[3]), tonumber(ARGV[4])
 local call = redis.call
-local pass = call('HMGET', prefix .. 'pass', 'id', 'finished', 'capped', 'queued', 'leased', 'done', 'pages', 'hosts')
+local pass = call('HMGET', prefix .. 'pass', 'id', 'finished', 'capped', 'queued', 'leased', 'done', 'amount', 'hosts')
 if pass[1] ~= ask.pass_id then return false end
 local is_finished, is_capped = pass[2] ~= false, pass[3] == '1' or ask.is_capping
-local queued, leased, done, pages, active = pass[4] + 0, pass[5] + 0, pass[6] + 0, pass[7] + 0, pass[8] + 0
+local queued, leased, done, amount, active = pass[4] + 0, pass[5] + 0, pass[6] + 0, pass[7] + 0, pass[8] + 0
 local clock = call('TIME')
 local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
 local mine = prefix .. 'held:' .. ask.worker
@@ -105,7 +105,7 @@ local function apply_changes()
     end
   end
   for _, ack in ipairs(changes.done) do
-    if end_lease(mine, ack[1]) then done, pages = done + 1, pages + ack[2] end
+    if end_lease(mine, ack[1]) then done, amount = done + ack[2], amount + ack[3] end
   end
   for _, failure in ipairs(changes.failed) do
     local priority, _, _, host = end_lease(mine, failure[1])
@@ -183,9 +183,9 @@ if not is_finished then
   for _, silent in ipairs(call('ZRANGEBYSCORE', prefix .. 'workers', '-inf', '(' .. now)) do dismiss(silent, 1) end
   if ask.is_leaving then dismiss(ask.worker, 0) end
 
-  is_capped = is_capped or ask.max_pages > 0 and pages >= ask.max_pages
+  is_capped = is_capped or ask.cap > 0 and amount >= ask.cap
   local want, horizon = ask.want, is_capped and '+inf' or now
-  if ask.max_pages > 0 and not is_capped then want = math.min(want, ask.max_pages - pages - leased) end
+  if ask.cap > 0 and not is_capped then want = math.min(want, ask.cap - amount - leased) end
   if want > 0 then
     queue_what_is_due(horizon)
     save_hosts()
@@ -195,7 +195,7 @@ if not is_finished then
   if #reply.leases < want then reply.wait = math.min(time_until_first('ready'), time_until_first('later')) end
 
   call('HSET', prefix .. 'pass', 'capped', is_capped and 1 or 0,
-    'queued', queued, 'leased', leased, 'done', done, 'pages', pages, 'hosts', active)
+    'queued', queued, 'leased', leased, 'done', done, 'amount', amount, 'hosts', active)
   if queued + leased == 0 and not ask.is_leaving and call('SCARD', prefix .. 'supplying') == 0 then
     is_finished = true
     call('HSET', prefix .. 'pass', 'finished', now)
@@ -203,6 +203,6 @@ if not is_finished then
   end
 end
 reply.news = call('LRANGE', prefix .. 'news', reply.held and 0 or ask.news_read, -1)
-reply.queued, reply.leased, reply.pages, reply.hosts = queued, leased, pages, active
+reply.queued, reply.leased, reply.amount, reply.hosts = queued, leased, amount, active
 reply.workers, reply.is_capped, reply.is_finished = call('ZCARD', prefix .. 'workers'), is_capped, is_finished
 return cjson.encode(reply)

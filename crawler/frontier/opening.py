@@ -11,7 +11,7 @@ from crawler.frontier.backend import Status
 from crawler.frontier.sqlite import SqliteBackend
 from pipelines.outages import ServiceError
 from pipelines.store import Store, open_store
-from pipelines.store.database import sqlite_path
+from pipelines.store.database import connect, sqlite_path
 
 if TYPE_CHECKING:
     from crawler.frontier.redis import RedisBackend
@@ -77,4 +77,7 @@ def _has_queue(settings: BaseSettings) -> bool:
 
 def _existing_store(settings: BaseSettings) -> Store | None:
     path = sqlite_path(settings["STORE_URL"])
-    return open_store(settings["STORE_URL"], create=True) if path is None or path.exists() else None
+    if path and not path.exists():
+        return None
+    with closing(connect(settings["STORE_URL"], create=False)) as database:
+        return open_store(settings["STORE_URL"]) if database.has_table("mainblock") else None

@@ -111,9 +111,9 @@ class Frontier:
             self._changes.fetched.append(lease.entry.payload)
             self.has_changes.set()
 
-    def acknowledge(self, lease: Lease, pages: int = 0) -> None:
+    def acknowledge(self, lease: Lease, amount: int = 0, counts: bool = True) -> None:
         """Call this once the outcome is stored. Work added before it reaches the back end no later than it does."""
-        self._changes.done.append((self._end(lease), pages))
+        self._changes.done.append((self._end(lease), int(counts), amount))
 
     def fail(self, lease: Lease, cause: str) -> None:
         self._changes.failed.append((self._end(lease), cause))
@@ -199,7 +199,7 @@ class Frontier:
 
     def _ending(self) -> set[str]:
         changes = self._changes
-        return {*dict(changes.done), *dict(changes.failed), *(again[0] for again in changes.again)}
+        return {*dict(changes.failed), *(change[0] for change in (*changes.done, *changes.again))}
 
     def _close_gap(self, held: list[str]) -> None:
         """An answer was lost, the back end went back in time, or it took this worker for dead."""

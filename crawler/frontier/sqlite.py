@@ -19,7 +19,7 @@ _SCHEMA = """
 CREATE TABLE queue_passes (
     crawl INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, format INTEGER NOT NULL, id TEXT NOT NULL,
     fixed BLOB NOT NULL, started REAL NOT NULL, finished REAL, capped INTEGER DEFAULT 0,
-    undone INTEGER DEFAULT 0, done INTEGER DEFAULT 0, pages INTEGER DEFAULT 0);
+    undone INTEGER DEFAULT 0, done INTEGER DEFAULT 0, amount INTEGER DEFAULT 0);
 CREATE TABLE queue_seen (crawl INTEGER, fingerprint TEXT, PRIMARY KEY (crawl, fingerprint)) WITHOUT ROWID;
 CREATE TABLE queue_work (
     id INTEGER PRIMARY KEY, crawl INTEGER, host TEXT, priority INTEGER, payload TEXT, state TEXT DEFAULT 'queued',
@@ -125,11 +125,11 @@ class SqliteBackend:
 
     def exchange(self, ask: Ask, changes: Changes) -> Reply | None:
         with self._database.transaction():
-            select = "SELECT finished, capped, undone, done, pages FROM queue_passes WHERE crawl = :crawl AND id = :id"
+            select = "SELECT finished, capped, undone, done, amount FROM queue_passes WHERE crawl = :crawl AND id = :id"
             if not (rows := self._run(select, id=ask.pass_id)):
                 return None
-            finished, is_capped, undone, done, pages = rows[0]
-            reply = Reply([], None, [], 60, 0, 0, pages, 1, 1, bool(is_capped) or ask.is_capping, finished is not None)
+            finished, is_capped, undone, done, amount = rows[0]
+            reply = Reply([], None, [], 60, 0, 0, amount, 1, 1, bool(is_capped) or ask.is_capping, finished is not None)
             if not reply.is_finished:
                 self._take_turn(ask, changes, reply, undone, done)
             news = "SELECT text FROM queue_news WHERE crawl = :crawl AND number >= :first ORDER BY number"
@@ -158,9 +158,9 @@ class SqliteBackend:
     def _take_turn(self, ask: Ask, changes: Changes, reply: Reply, undone: int, done: int) -> None:
         now = time.time()
         undone += self._add(changes.add) - self._give_up(ask.worker, changes.failed)
-        for payload, pages in changes.done:
+        for payload, count, amount in changes.done:
             if self._run(f"DELETE FROM queue_work WHERE {_LEASE} RETURNING 1", worker=ask.worker, payload=payload):
-                undone, done, reply.pages = undone - 1, done + 1, reply.pages + pages
+                undone, done, reply.amount = undone - 1, done + count, reply.amount + amount
         self._apply_rest(ask.worker, changes, now)
         workers = self._run("SELECT worker, expiry, serial, is_supplying FROM queue_workers WHERE crawl = :crawl")
         if next((serial for worker, _, serial, _ in workers if worker == ask.worker), 0) + 1 != ask.serial:
@@ -177,18 +177,18 @@ class SqliteBackend:
         if ask.is_leaving:
             self._dismiss(ask.worker, deaths=0)
 
-        reply.is_capped = reply.is_capped or 0 < ask.max_pages <= reply.pages
+        reply.is_capped = reply.is_capped or 0 < ask.cap <= reply.amount
         want, leased = ask.want, self._count_leased()
-        if ask.max_pages and not reply.is_capped:
-            want = min(want, ask.max_pages - reply.pages - leased)
+        if ask.cap and not reply.is_capped:
+            want = min(want, ask.cap - reply.amount - leased)
         if want > 0:
             self._lease(ask, want, now, reply)
         reply.leased = leased + len(reply.leases)
         reply.queued = undone - reply.leased
         reply.is_finished = not (undone or is_supplied or ask.is_leaving)
         self._database.run(
-            "UPDATE queue_passes SET finished = ?, capped = ?, undone = ?, done = ?, pages = ? WHERE crawl = ?",
-            [now if reply.is_finished else None, reply.is_capped, undone, done, reply.pages, self._crawl],
+            "UPDATE queue_passes SET finished = ?, capped = ?, undone = ?, done = ?, amount = ? WHERE crawl = ?",
+            [now if reply.is_finished else None, reply.is_capped, undone, done, reply.amount, self._crawl],
         )
         if reply.is_finished:
             self._run("DELETE FROM queue_workers WHERE crawl = :crawl")

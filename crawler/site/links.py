@@ -11,7 +11,7 @@ import orjson
 from isal import isal_zlib
 from lxml import etree
 
-from crawler.site.urls import resolve
+from crawler.site.urls import path_of, resolve
 from models.document import Document
 from models.errors import PageError
 from pipelines.record import Record
@@ -100,8 +100,9 @@ def _marks(document: Document, record: Record) -> tuple[int, int]:
         text = etree.tostring(document.root, method="text", encoding="utf-8")
         etree.strip_elements(document.root, "a", with_tail=False)
         words = etree.tostring(document.root, method="text", encoding="utf-8")
-    query = (document.url or "").partition("?")[2]
-    for echo in sorted({query, *(part for pair in parse_qsl(query)[:20] for part in pair)}, key=lambda s: (-len(s), s)):
+    path, _, query = path_of(document.url or "").partition("?")
+    echoes = {path, query, *(part for pair in parse_qsl(query)[:20] for part in pair)}
+    for echo in sorted(echoes, key=lambda echo: (-len(echo), echo)):
         words = words.replace(echo.encode(), b"") if len(echo) > 2 else words
     return _hash(text), _hash(words.translate(None, _COUNTING))
 

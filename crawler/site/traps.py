@@ -24,6 +24,7 @@ _DATED = re.compile(
     r"(?:/?$|\.\w+$|&)",
     re.IGNORECASE,
 )
+_REPEATING = re.compile(r"(/[^/\d?]+)(?=/)[^?]*\1(?:/|$)")
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -63,7 +64,7 @@ class Traps:
         if has_new_words or not self._pages:
             self._used.pop(family, None)
             return family
-        if is_dated:
+        if is_dated or _REPEATING.search(path):
             allowance = 1
         elif has_new_text and "?" not in path:
             allowance = DISTINCT

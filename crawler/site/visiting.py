@@ -139,7 +139,7 @@ class Visitor:
                 self._frontier.announce(f"gate {_gate(work.url)}")
                 await self._spider.storage.save(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
                 page = work._replace(url=work.note)
-            elif identity(url) != identity(page.url) and f"gate {_gate(url)}" not in self._frontier.news:
+            elif identity(url) != identity(page.url) and not self._is_gate(url):
                 raise self._pass_on(page, url)
             if not self._follows_redirects:
                 raise Skip("redirected", url)
@@ -148,6 +148,10 @@ class Visitor:
             if identity(url) != identity(page.url) and not location(response):
                 raise self._pass_on(page, url)
         raise Failure("redirect loop", page.url)
+
+    def _is_gate(self, url: str) -> bool:
+        rules = self._robots and self._robots.at_hand(url)
+        return f"gate {_gate(url)}" in self._frontier.news and (not rules or rules.allows(url))
 
     def _pass_on(self, work: Work, url: str) -> Skip | Failure:
         if work.hops >= self._max_redirects:
@@ -221,13 +225,13 @@ class Visitor:
                 named = rules.sitemaps(work.url) if rules else []
                 guessed = [f"{origin_of(work.url)}/sitemap.xml"]
                 await self._discovery.add_all(LISTING if named else GUESS, named or guessed, 1)
-        self._frontier.acknowledge(lease, pages=1)
+        self._frontier.acknowledge(lease, amount=1)
 
     async def _end_without_page(self, lease: Lease, outcome: str, cause: str, detail: str | None) -> None:
         self._frontier.fetched(lease)
         work = lease.work
         if work.kind == GUESS and cause != SITEMAP:
-            return self._frontier.acknowledge(lease)
+            return self._frontier.acknowledge(lease, counts=False)
         visit = Visit(identity(work.url), work.url, outcome, cause, detail, work.depth, is_tentative=work.kind == SKIP)
         await self._spider.storage.save(visit)
         self._conclude(lease, visit)

@@ -103,6 +103,10 @@ class FrontierSpider(Spider):
         """Why a finished pass has not done its job."""
         raise NotImplementedError
 
+    def left(self) -> str:
+        """How much there is still to do, with its unit."""
+        raise NotImplementedError
+
     def room(self) -> int:
         raise NotImplementedError
 
@@ -135,12 +139,14 @@ class FrontierSpider(Spider):
             await self.storage.note(self.storage.crawl)
 
     async def process(self, page: Page) -> bool:
-        """Send a page through the item pipelines and the feeds, and say whether its outcome is in the store."""
+        """Send a page through the item pipelines and the feeds, and say whether it may be acknowledged."""
         await self.crawler.engine.scraper.start_itemproc_async(page, response=None)
-        if page.is_stored or self.crawler.stats.get_value(ERROR_STAT):
-            return page.is_stored
-        page.visit = Visit(page.key or page.url, page.url, SKIPPED, "dropped by an item pipeline", depth=page.depth)
-        await self.storage.save(page.visit)
+        # After an error the feeds may lack the page. Left unacknowledged, it keeps the pass open for a resume.
+        if self.crawler.stats.get_value(ERROR_STAT):
+            return False
+        if not page.is_stored:
+            page.visit = Visit(page.key or page.url, page.url, SKIPPED, "dropped by an item pipeline", depth=page.depth)
+            await self.storage.save(page.visit)
         return True
 
     async def set_aside(self, lease: Lease, cause: str) -> None:
@@ -157,8 +163,6 @@ class FrontierSpider(Spider):
     async def wind_down(self) -> None:
         if self._working:
             await self._working
-        if self._feeds and self._is_member and self._last_word() is None and self.worker.reply.is_finished:
-            self._feeds.may_be_empty = True
 
     async def closed(self, reason: str) -> None:
         try:
@@ -191,7 +195,7 @@ class FrontierSpider(Spider):
         try:
             self._find_components()
             if await self._join():
-                with Progress(self.crawler, self.worker):
+                with Progress(self.crawler, self.worker, self.left):
                     await self.worker.run()
         except (ServiceError, OptionError) as error:
             abort(self.crawler, error)
@@ -206,6 +210,7 @@ class FrontierSpider(Spider):
         self.analysis, self.storage = analysis, storage
         self._feeds = self.crawler.get_extension(Feeds)
         if self._feeds:
+            self._feeds.has_result = self._has_result
             self._feeds.claim()
         elif self.settings.getdict("FEEDS"):
             raise OptionError("FEEDS: the feeds cannot be written, for the reason logged above")
@@ -258,7 +263,7 @@ class FrontierSpider(Spider):
 
     async def _close_pass(self, reason: str) -> None:
         has_failed = self.crawler.stats.get_value(ERROR_STAT)
-        if reason.startswith("closespider_") and reason != "closespider_errorcount" and not has_failed:
+        if _is_cap(reason) and not has_failed:
             await self.worker.cap()
         await self.worker.leave()
         if has_failed:
@@ -266,17 +271,25 @@ class FrontierSpider(Spider):
         is_finished = self.worker.reply.is_finished
         if is_finished:
             await self.storage.note(replace(self.storage.crawl, finished_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"))
-        trouble = self._last_word() if is_finished else None
+        trouble = self.trouble() if is_finished else None
         tally = await self.storage.call(lambda: self.storage.store.tally(self.storage.crawl))
         # When the one thing that was tried has failed, the error says it all.
         if not trouble or sum(count for *_, count in tally) > 1:
-            feeds = self._feeds.written() if self._feeds else []
-            summarise(self.crawler, self.storage, self.worker.reply, tally, feeds)
+            feeds = self._feeds.written(reason) if self._feeds else []
+            state = "finished at its cap" if self.worker.reply.is_capped else "finished"
+            state = state if is_finished else f"stopped with {self.left()} left; the same command resumes it"
+            summarise(self.crawler, self.storage, state, tally, feeds)
         if trouble:
             abort(self.crawler, trouble)
 
-    def _last_word(self) -> str | None:
-        return self.crawler.stats.get_value(ERROR_STAT) or self.trouble()
+    def _has_result(self, reason: str) -> bool:
+        if not self._is_member or self.crawler.stats.get_value(ERROR_STAT):
+            return False
+        return not self.trouble() if self.worker.reply.is_finished else _is_cap(reason) and self.worker.reply.amount > 0
+
+
+def _is_cap(reason: str) -> bool:
+    return reason.startswith("closespider_") and reason != "closespider_errorcount"
 
 
 def amend(settings: BaseSettings, name: str, changes: dict[str, Any]) -> None:

@@ -86,7 +86,7 @@ class SiteSpider(FrontierSpider):
 
     def adopt(self, terms: dict[str, str]) -> None:
         self.follows, subdomains, self.storage.changed_only = (terms[name] == "True" for name in _FLAGS)
-        self.frontier.ask.max_pages = int(terms["max_pages"])
+        self.frontier.ask.cap = int(terms["max_pages"])
         self._fetcher = Fetcher(self.crawler, self._starts.logins)
         agent = self.settings.get("ROBOTSTXT_USER_AGENT") or self.settings.get("USER_AGENT") or "mainblock"
         robots = Robots(self._fetcher, self.frontier, agent) if self.settings.getbool("ROBOTSTXT_OBEY") else None
@@ -153,6 +153,9 @@ class SiteSpider(FrontierSpider):
         is_skip = work.kind == SKIP and outcome == SKIPPED
         return Visit(identity(work.url), work.url, outcome, work.note if is_skip else cause, depth=work.depth)
 
+    def left(self) -> str:
+        return f"{self.worker.reply.queued + self.worker.reply.leased:,} URLs"
+
     def trouble(self) -> str | None:
         news = self.frontier.news
         if "reached" in news:
@@ -161,7 +164,7 @@ class SiteSpider(FrontierSpider):
         if causes:
             return f"could not get the start page {causes[0]}" + f", nor {len(causes) - 1} more" * (len(causes) > 1)
         reply = self.worker.reply
-        return None if reply.pages or reply.is_capped else "no start URL led to a page"
+        return None if reply.amount or reply.is_capped else "no start URL led to a page"
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)

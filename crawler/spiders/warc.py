@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 from functools import partial
 from pathlib import Path
@@ -12,9 +13,10 @@ from scrapy.settings import BaseSettings
 
 from crawler.archive import ArchiveError, Capture, Damage, find_archives
 from crawler.frontier.policy import Lease, Work
-from crawler.parts import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, take_body
+from crawler.parts import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, size_of, take_body
 from crawler.spiders.base import FrontierSpider, short_hash, slug
 from models.errors import PageError
+from pipelines.components import close_soon, number
 from pipelines.options import OptionError
 from pipelines.page import Page
 from pipelines.pool import TASKS_IN_PIPE, Pool
@@ -46,6 +48,8 @@ class WarcSpider(FrontierSpider):
             raise OptionError(str(error)) from None
         self._reader: Pool | None = None
         self._shelves_in_use: set[int] = set()
+        self._size = sum(map(size_of, self._files))
+        self._pages_allowed = int(number(self.settings, "CLOSESPIDER_PAGECOUNT")) or math.inf
         self._unread = 0
         self._unstored = 0
         self._last_part_size = PART_CAPTURES
@@ -65,9 +69,9 @@ class WarcSpider(FrontierSpider):
         return max(1, 16 // max(1, self._last_part_size))
 
     async def supply(self) -> None:
-        for number, file in enumerate(self._files, 1):
+        for count, file in enumerate(self._files, 1):
             self._add(Work("part", _portable(file)), NEW)
-            if number % 1000 == 0:
+            if count % 1000 == 0:
                 await self.worker.next_turn()
 
     async def handle(self, lease: Lease) -> None:
@@ -91,6 +95,9 @@ class WarcSpider(FrontierSpider):
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit:
         return Visit(f"part {work.url} {work.note}", work.url, outcome, cause, f"from position {work.note or 0}")
+
+    def left(self) -> str:
+        return f"{max(0, self._size - self.worker.reply.amount) / 1e6:,.0f} MB"
 
     def trouble(self) -> str | None:
         damage = [news.removeprefix("damage ") for news in self.frontier.news if news.startswith("damage ")]
@@ -121,7 +128,7 @@ class WarcSpider(FrontierSpider):
         if all(stored):
             if part.rest:  # again, in case the frontier has lost it since
                 self._add(work._replace(note=part.rest), BEGUN)
-            self.frontier.acknowledge(lease)
+            self.frontier.acknowledge(lease, amount=part.size)
 
     async def _store(self, part: Work, found: Found, body: Shelved) -> bool:
         try:
@@ -132,12 +139,19 @@ class WarcSpider(FrontierSpider):
                 await self.storage.save(Visit(found.capture_id, found.url, outcome, found.skip or found.failure))
             else:
                 async with self._in_pipelines:
-                    return not self.is_stopping() and await self.process(_page(found, body))
+                    return self._may_go_on() and await self.process(_page(found, body))
             return True
         finally:
             self._unstored -= 1
             if self._unstored == self._window - 1:
                 self.frontier.has_changes.set()
+
+    def _may_go_on(self) -> bool:
+        """Scrapy counts responses for CLOSESPIDER_PAGECOUNT, and a replay has none."""
+        self._pages_allowed -= 1
+        if self._pages_allowed == -1:
+            close_soon(self.crawler, "closespider_pagecount")
+        return self._pages_allowed >= 0 and not self.is_stopping()
 
     def _report(self, part: Work, damage: Damage) -> Visit:
         where = f"{part.url} at offset {damage.offset}: {damage.cause}"

@@ -146,7 +146,7 @@ class Postgres(Database):
         return (Unavailable if may_pass else StoreError)(f"the store {self.label}: {cause}")
 
     def _dialect(self, sql: str) -> str:
-        return sql.replace("?", "%s")
+        return sql.replace("%", "%%").replace("?", "%s")
 
 
 def sqlite_path(url: str) -> Path | None:

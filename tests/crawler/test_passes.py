@@ -113,7 +113,7 @@ def test_retry_failed_fetches_only_the_failures_and_forget_removes_the_crawl(use
     site.pages = tree(9)
     user.crawl("-O", "pages.jsonl", retry_failed="true", **options)
     assert user.paths() == sorted(tree(9)) and site.hits[story(0)] == 1
-    assert user.run("status").output.split()[-9:] == ["daily", "news", "finished", "0", "0", "10", "0", "0", "0.0"]
+    assert user.run("status").output.split()[-9:] == ["daily", "news", "finished", "0", "0", "9", "0", "0", "0.0"]
     user.run("forget", "daily news")
     assert user.status() == user.rows() == []
     assert "no crawl named" in user.run("forget", "daily news", status=1).log

@@ -96,7 +96,7 @@ def test_a_store_that_stays_away_stops_the_worker_and_nothing_is_lost(user, serv
         postgres_server.start()
     assert "gave up after" in run.log and postgres_server.PASSWORD not in run.log
     [status] = user.status(REDIS_URL=redis_server.url, STORE_URL=store)
-    assert status["done"] <= len(user.rows(store)) + 1 and status["leased"] == 0  # one is the guessed sitemap
+    assert status["done"] <= len(user.rows(store)) and status["leased"] == 0
     site.latency = 0
     user.crawl(**options)
     assert sorted(user.stored(store)) == sorted(tree(80))

@@ -1,6 +1,12 @@
 """`crawl warc`, on archives of our own making."""
 
-from crawler.archive import Recorder
+import gzip
+
+import pytest
+
+from crawler.archive import Recorder, read_archive
+from crawler.parts import read_part, take_body
+from pipelines.pool import open_shared_file
 from tests.support.servers import wait_until
 from tests.support.sites import article, story
 
@@ -48,9 +54,28 @@ def test_a_killed_replay_resumes_inside_the_file(user):
     assert int(log.partition("'outcomes/topic': ")[2].partition(",")[0]) < 450
 
 
+@pytest.mark.parametrize("form", ["by record", "whole", "plain"])
+@pytest.mark.parametrize("stride", [1, 2])
+def test_a_files_parts_hold_each_capture_once_whoever_reads_them(tmp_path, form, stride):
+    path = write_archive(tmp_path, "large", range(300))
+    if form != "by record":
+        plain = gzip.decompress(path.read_bytes())
+        path.write_bytes(gzip.compress(plain) if form == "whole" else plain)
+    with open_shared_file() as file:
+        positions, parts = [""], []
+        while positions[-1] is not None:
+            parts.append(read_part(path, positions[-1], file.fileno(), 0))
+            positions.append(parts[-1].rest)
+        assert [found.url for part in parts for found, _ in part.found] == [each.url for each in read_archive(path)]
+        assert len(parts) == 5 and sum(part.size for part in parts) == path.stat().st_size
+        for index in [*range(0, 5, stride), 3, 1]:
+            assert read_part(path, positions[index], file.fileno(), 0) == parts[index]
+        assert take_body(parts[1].found[0][1], None, False, b"") == article(64).encode()
+
+
 def test_a_cap_ends_a_replay(user):
-    user.crawl("-O", "pages.jsonl", path=write_archive(user.folder, "large", range(400)), CLOSESPIDER_ITEMCOUNT=5)
-    assert 5 <= len(user.records()) < 64 and user.status()[0]["state"] == "finished"
+    user.crawl("-O", "pages.jsonl", path=write_archive(user.folder, "large", range(400)), CLOSESPIDER_PAGECOUNT=5)
+    assert len(user.records()) == 5 and user.status()[0]["state"] == "finished"
 
 
 def test_workers_share_one_file(user, redis_server):

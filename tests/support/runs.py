@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,7 @@ QUICK = {"DOWNLOAD_DELAY": 0, "POOL_SIZE": 1}
 
 
 def environment(**extra):
-    kept = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    kept = {name: value for name, value in os.environ.items() if not re.search("(?i)_proxy$|^MAINBLOCK_", name)}
     return {**kept, "PYTHONPATH": str(CHECKOUT), **extra}
 
 

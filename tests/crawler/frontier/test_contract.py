@@ -40,7 +40,7 @@ class Member:
     def finish(self):
         while True:
             for lease in self.turn():
-                self.acknowledge(lease, pages=1)
+                self.acknowledge(lease, amount=1)
             if self.reply.is_finished:
                 return
 
@@ -202,14 +202,14 @@ def test_leases_whose_answer_was_lost_come_again(backend):
 
 def test_a_cap_counts_the_pages_of_all_workers_and_then_hands_out_the_rest(backend):
     one, two = (Member(backend()) for _ in range(2))
-    one.frontier.ask.max_pages = two.frontier.ask.max_pages = 3
+    one.frontier.ask.cap = two.frontier.ask.cap = 3
     one.queue(*"abcdef")
     first, second = one.turn(2)
     [third] = two.turn()
-    one.acknowledge(first, pages=1), one.acknowledge(second, pages=0), two.acknowledge(third, pages=1)
+    one.acknowledge(first, amount=1), one.acknowledge(second, amount=0), two.acknowledge(third, amount=1)
     [fourth] = one.turn()
     assert two.urls() == [] and not two.reply.is_capped
-    one.pace("a", pause=60), one.acknowledge(fourth, pages=1)
+    one.pace("a", pause=60), one.acknowledge(fourth, amount=1)
     assert one.urls() == ["e", "f"] and one.reply.is_capped
 
 
