@@ -45,7 +45,11 @@ class Feeds(FeedExporter):
 
     def written(self, reason: str) -> list[str]:
         touched = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or self.has_result(reason)]
-        return [f"{_path(slot) or redact(slot.uri)} ({slot.itemcount:,} written)" for slot in touched]
+        return [
+            f"{_path(slot) or redact(slot.uri)} ({slot.itemcount:,} written)"
+            + f", the last of {slot.batch_id} batches" * (slot.batch_id > 1)
+            for slot in touched
+        ]
 
     def claim(self) -> None:
         """Fail before any work if a file cannot be written, or if another worker is overwriting it."""

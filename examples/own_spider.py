@@ -31,4 +31,4 @@ class OwnSpider(scrapy.Spider):
     def parse(self, response: Response) -> Iterator[Page | scrapy.Request]:
         if isinstance(response, HtmlResponse):
             yield Page.from_response(response)
-            yield from response.follow_all(css="a[href^='/']")
+            yield from response.follow_all(css="a[href^='/']:not([href^='//'])")

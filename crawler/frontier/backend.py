@@ -109,6 +109,9 @@ class Backend(Protocol):
     label: str
     is_shared: bool
 
+    def prepare(self) -> list[str]:
+        """Make sure that a worker may work here, and return what the user should be warned of."""
+
     def status(self) -> Status | None: ...
 
     def begin(self, new: Pass, replacing: str, worker: str, lease_seconds: float) -> None:

@@ -43,8 +43,8 @@ class RedisBackend:
         with self._errors():
             return sorted(name.decode() for name in self._redis.smembers(CRAWLS))
 
-    def risks(self) -> list[str]:
-        """The server's settings under which it can lose a crawl."""
+    def prepare(self) -> list[str]:
+        """Look for the server's settings under which it can lose a crawl."""
         with self._errors(), suppress(redis.ResponseError):  # a managed server may not tell
             info = self._redis.info()
             evicts = info.get("maxmemory") and str(info.get("maxmemory_policy")).startswith("allkeys")

@@ -69,7 +69,7 @@ class SqliteBackend:
             else:
                 return True
 
-    def take_over(self) -> None:
+    def prepare(self) -> list[str]:
         """Whoever worked here before is dead if the lock is free, so their leases need not be waited for."""
         if not self.lock():
             raise ServiceError(
@@ -77,6 +77,7 @@ class SqliteBackend:
             )
         if self._has_tables():
             self._run("UPDATE queue_workers SET expiry = 0 WHERE crawl = :crawl")
+        return []
 
     def crawl_names(self) -> list[str]:
         rows = self._run("SELECT name FROM queue_passes ORDER BY name") if self._has_tables() else []

@@ -3,6 +3,7 @@
 import asyncio
 import ipaddress
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import urlsplit
@@ -26,6 +27,8 @@ class AddressGuard:
 
     def __init__(self) -> None:
         self._addresses: dict[str, list[str]] = {}
+        # The loop's own few threads would let some slow names hold up all the others.
+        self._threads = ThreadPoolExecutor(32)
 
     async def process_request(self, request: Request) -> None:
         host, has_proxy = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
@@ -53,7 +56,9 @@ class AddressGuard:
 
     async def _look_up(self, host: str) -> list[str]:
         try:
-            found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+            found = await asyncio.wrap_future(
+                self._threads.submit(socket.getaddrinfo, host, None, 0, socket.SOCK_STREAM)
+            )
         except (OSError, UnicodeError) as error:
             raise CannotResolveHostError(f"{host}: {error}") from None
         return [str(address[0]) for *_, address in found]

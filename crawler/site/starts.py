@@ -18,7 +18,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_SECOND_FIELD = re.compile(r"\t|[\s,;]https?://", re.IGNORECASE)
+_SECOND_FIELD = re.compile(r"\s|^[^?]*[,;]https?://", re.IGNORECASE)
 _AROUND = " \t\xa0\u3000\u200b\ufeff\x1a"
 
 
@@ -64,7 +64,7 @@ def _read_list(path: Path, starts: Starts) -> None:
         # A spreadsheet quotes a cell, and pads its rows with empty ones.
         cell = _COMMENT.sub("", line.strip(_AROUND)).strip(_AROUND).rstrip(",;" + _AROUND)
         cell = cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell
-        if cell and (_SECOND_FIELD.search(cell.partition("?")[0]) or not starts.add(cell)):
+        if cell and (_SECOND_FIELD.search(cell) or not starts.add(cell)):
             wrong.append(f"line {number} ({redact(cell)[:80]!r})")
     if wrong:
         more = f" and {len(wrong) - 5} more" if len(wrong) > 5 else ""

@@ -21,7 +21,6 @@ from crawler.feeds import Feeds
 from crawler.frontier.backend import Pass
 from crawler.frontier.opening import open_backend
 from crawler.frontier.policy import Frontier, Lease, Manners, Work
-from crawler.frontier.sqlite import SqliteBackend
 from crawler.progress import Progress, summarise
 from crawler.worker import Worker
 from pipelines.components import ERROR_STAT, AnalysisPipeline, StorePipeline, abort, number, patience
@@ -136,7 +135,8 @@ class FrontierSpider(Spider):
         if news.startswith("store "):
             _, store_id, whereabouts = news.split(" ", 2)
             self.storage.crawl.stores[store_id] = whereabouts
-            await self.storage.note(self.storage.crawl)
+            if not self.worker.reply.is_finished:
+                await self.storage.note(self.storage.crawl)
 
     async def process(self, page: Page) -> bool:
         """Send a page through the item pipelines and the feeds, and say whether it may be acknowledged."""
@@ -177,6 +177,7 @@ class FrontierSpider(Spider):
 
     def _prepare(self, given: dict[str, str]) -> None:
         self.given = given
+        arguments.check_scrapys_settings(self.settings)
         self._restart = arguments.flag("restart", given["restart"])
         self._retry_failed = arguments.flag("retry_failed", given["retry_failed"])
         self.terms = {}
@@ -216,13 +217,9 @@ class FrontierSpider(Spider):
             raise OptionError("FEEDS: the feeds cannot be written, for the reason logged above")
 
     async def _join(self) -> bool:
-        backend = self.frontier.backend
-        if isinstance(backend, SqliteBackend):
-            await self.frontier.call(backend.take_over)
         wanted = Pass(uuid.uuid4().hex, self.name, f"{self.analysis.signature} {self.input_signature}", self.terms)
-        if not isinstance(backend, SqliteBackend):
-            await self._check_redis(backend)
-        how = await self.frontier.join(wanted, self._restart, self._retry_failed)
+        is_stale = await self._check_queue()
+        how = await self.frontier.join(wanted, self._restart or is_stale, self._retry_failed)
         status = self.frontier.status
         if how == "late":
             logger.info(
@@ -235,8 +232,9 @@ class FrontierSpider(Spider):
         if status.current.terms != self.terms:
             logger.warning("The running pass has its own scope and limits, which hold: %s", status.current.terms)
         self.adopt(status.current.terms)
+        is_shared = self.frontier.backend.is_shared
         started = datetime.fromtimestamp(status.started, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-        self.storage.crawl = Crawl(self.crawl, self.name, status.current.id, started, is_shared=backend.is_shared)
+        self.storage.crawl = Crawl(self.crawl, self.name, status.current.id, started, is_shared=is_shared)
         self.storage.share = self._share()
         self.frontier.announce(f"store {self.storage.store.id} {self.storage.store.whereabouts}")
         await self.worker.introduce()
@@ -248,13 +246,17 @@ class FrontierSpider(Spider):
             await self._feeds.catch_up(self.storage, self.worker.introduce)
         return True
 
-    async def _check_redis(self, backend: Any) -> None:
-        for risk in await self.frontier.call(backend.risks):
+    async def _check_queue(self) -> bool:
+        """Hold the queue against the store, and say whether the store has seen a later pass than an embedded one."""
+        backend, call = self.frontier.backend, self.frontier.call
+        for risk in await call(backend.prepare):
             logger.warning("%s", risk)
         crawls = await self.storage.call(self.storage.store.crawls)
-        was_running = any(crawl.name == self.crawl and crawl.is_shared and not crawl.finished_at for crawl in crawls)
-        if was_running and not await self.frontier.call(backend.status):
+        if (stored := next((crawl for crawl in crawls if crawl.name == self.crawl), None)) is None:
+            return False
+        if backend.is_shared and stored.is_shared and not stored.finished_at and not await call(backend.status):
             logger.warning("%s has lost the unfinished pass of %s; starting a new pass", backend.label, self.crawl)
+        return stored.is_shared and not backend.is_shared
 
     def _share(self) -> str:
         """A worker that starts again on the same machine with the same feeds is the same writer."""

@@ -60,7 +60,8 @@ class SiteSpider(FrontierSpider):
         replaced = {f"scrapy.downloadermiddlewares.{name}": None for name in _REPLACED_MIDDLEWARES}
         amend(settings, "DOWNLOADER_MIDDLEWARES_BASE", {**replaced, **_OWN_MIDDLEWARES})
         # The leases bound the responses in memory, so Scrapy need not.
-        settings.setdict({"DOWNLOAD_MAXSIZE": MAX_BODY_BYTES, "RESPONSE_MAX_ACTIVE_SIZE": 0}, "addon")
+        settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, "addon")
+        settings.setdict({"DOWNLOAD_MAXSIZE": MAX_BODY_BYTES, "DOWNLOAD_WARNSIZE": 0}, "addon")
 
     def configure(self) -> str:
         given = self.given

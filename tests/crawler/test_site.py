@@ -18,7 +18,15 @@ from tests.support.sites import Reply, article, listing, redirect, story, tree
 
 def test_arguments_narrow_the_crawl(user, serve):
     site = serve({"/": listing(["/news/1", "/news/2", "/shop/3"]), "/news/1": article(1, ["/news/3"])}, article(0))
-    user.crawl("-O", "pages.jsonl", url=site.host, allow="/news/", deny="2$", DEPTH_LIMIT=1, keep="all")
+    user.crawl(
+        "-O",
+        "pages.jsonl",
+        url=site.host.replace("127.0.0.1", "localhost"),
+        allow="/news/",
+        deny="2$",
+        DEPTH_LIMIT=1,
+        keep="all",
+    )
     assert user.paths() == sorted(site.hits) == ["/", "/news/1"]
 
 
@@ -105,6 +113,7 @@ def test_certificates_are_checked(user, serve):
         ({"path": "missing.warc"}, "missing.warc"),
         ({"url": "CLOSED", "keep": "most"}, "keep: unknown value 'most'"),
         ({"url": "CLOSED", "kepe": "all"}, "unknown argument 'kepe'"),
+        ({"url": "CLOSED", "DOWNLOAD_TIMEOUT": "long"}, "DOWNLOAD_TIMEOUT: 'long' is not a number"),
         ({"url": "CLOSED", "MODEL_DIR": "nowhere"}, "nowhere"),
         ({"url": "CLOSED", "STORE_URL": "mysql://me:hunter2@127.0.0.1/x"}, "STORE_URL"),
         ({"url": "CLOSED", "STORE_URL": "sqlite:///pages.jsonl"}, "not a database"),

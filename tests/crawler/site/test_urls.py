@@ -80,7 +80,10 @@ def test_a_list_is_read_as_people_save_it(tmp_path, encoding):
     assert read_starts("", str(tmp_path / "urls")).urls == expected
 
 
-@pytest.mark.parametrize("line", ["URL", "not a url", "ftp://a.org/", "http://a.org/ http://b.org/", "me@a.org", "3.5"])
+@pytest.mark.parametrize(
+    "line",
+    ["URL", "not a url", "ftp://a.org/", "http://a.org/ http://b.org/", "http://a.org/ Title", "me@a.org", "3.5"],
+)
 def test_a_line_that_is_no_url_is_named_with_its_number(tmp_path, line):
     (tmp_path / "urls").write_text(f"a.org\n\n{line}\n")
     with pytest.raises(OptionError, match="line 3"):
