@@ -12,10 +12,9 @@ import orjson
 from scrapy.exporters import BaseItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from pipelines.export.cells import quote_cell
 from pipelines.export.errors import ExportError
 
-# A cell that already looks marked gets one more mark, so that taking one off always gives the original back.
-_FORMULA = re.compile(r"'*(?:[\t\r\n]|[\s\ufeff]*[-=+@－＝＋＠])")
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")
 _ENCODER = ScrapyJSONEncoder()
@@ -80,7 +79,8 @@ class CsvExporter(Exporter):
 
     def _write_row(self, values: Iterable[Any]) -> None:
         # csv.writer looks at each character twice, which on whole articles halves the rate of an export.
-        row = self._dialect.delimiter.join(map(_to_cell, values))
+        delimiter = self._dialect.delimiter
+        row = delimiter.join([_to_cell(value, delimiter) for value in values])
         self.file.write(self._encoder.encode(row + self._dialect.lineterminator))
 
 
@@ -114,14 +114,13 @@ def _to_json(value: Any) -> bytes:
         return _ENCODER.encode(value).encode()
 
 
-def _to_cell(value: Any) -> str:
+def _to_cell(value: Any, delimiter: str) -> str:
     if value is None:
         return ""
     if isinstance(value, int | float):
         return str(value)
     text = _to_json(value).decode() if isinstance(value, list | tuple | dict) else str(value)
-    mark = "'" if _FORMULA.match(text) else ""
-    return '"{}{}"'.format(mark, text.replace('"', '""'))
+    return quote_cell(text, delimiter)
 
 
 def _to_xml(tag: str, value: Any) -> str:
