@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO
 
 from crawler.archive import wacz
-from crawler.archive.bodies import MAX_BODY_BYTES, TOO_LARGE, declares_type, decode_body, ends_whole, is_html
 from crawler.archive.compression import Place
 from crawler.archive.records import HEAD_END, MAX_HEAD_BYTES, ArchiveRecord, open_stream, parse_headers, read_records
+from crawler.bodies import MAX_BODY_BYTES, declares_type, decode_body, ends_whole, is_html, too_large
 from models.errors import PageError
 
 WET = "a WET file holds extracted text and no HTML: replay the WARC file that it was made from"
@@ -185,7 +185,7 @@ def _why_not_whole(record: ArchiveRecord, response: _Response) -> str | None:
     if record.damage:
         return f"damaged in the archive: {record.damage}"
     if len(response.body) > MAX_BODY_BYTES or len(record.block) < int(record.headers["content-length"]):
-        return TOO_LARGE
+        return too_large()
     if "warc-truncated" in record.headers:
         return f"cut short when it was archived ({record.headers['warc-truncated'][:20]})"
     if "warc-segment-number" in record.headers:

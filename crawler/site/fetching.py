@@ -11,6 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from w3lib.http import basic_auth_header
 
+from crawler.bodies import too_large
 from crawler.site.guard import ROOT, PrivateAddress
 from crawler.site.urls import origin_of, site_of
 
@@ -96,7 +97,7 @@ class Fetcher:
         if isinstance(error, exceptions.IgnoreRequest):
             return Skip("ignored by a downloader middleware", detail)
         if isinstance(error, exceptions.DownloadCancelledError):
-            return Failure(f"body larger than {self._most_bytes / 2**20:g} MB")
+            return Failure(too_large(self._most_bytes))
         if "certificate" in detail.lower() or "VerificationError" in detail:
             return Failure("certificate not trusted", detail)
         cause = next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), "connection failed")

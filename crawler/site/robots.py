@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from protego import Protego
 
-from crawler.archive import decode_body
+from crawler.bodies import decode_body
 from crawler.frontier.policy import Frontier
 from crawler.site.fetching import Failure, Fetcher, Skip, header, location
 from crawler.site.urls import clean_url, origin_of, resolve, site_of

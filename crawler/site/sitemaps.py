@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from crawler.archive import decode_body
+from crawler.bodies import MAX_SITEMAP_BYTES, decode_body
 from crawler.site.urls import clean_url, resolve
 
 _ROOTS = ("urlset", "sitemapindex", "rss", "feed", "RDF")
@@ -23,7 +23,7 @@ class Listing(NamedTuple):
 
 def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing | None:
     """None if the body is no sitemap or feed. One that breaks off gives the entries before the break."""
-    body = decode_body(body, content_encoding).removeprefix(codecs.BOM_UTF8).lstrip()
+    body = decode_body(body, content_encoding, limit=MAX_SITEMAP_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     if body.startswith((b"http://", b"https://")):
         return Listing([page for line in body.split() if (page := clean_url(line.decode(errors="replace")))], [])
     listing = Listing([], [])

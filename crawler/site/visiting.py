@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 from scrapy.http import Response
 
-from crawler.archive import ArchiveError, Recorder, decode_body, is_html
-from crawler.archive.bodies import declares_type
+from crawler.archive import ArchiveError, Recorder
+from crawler.bodies import declares_type, decode_body, is_html
 from crawler.frontier.policy import Lease, Work
 from crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
 from crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location

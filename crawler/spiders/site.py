@@ -8,7 +8,8 @@ from typing import ClassVar
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from crawler import arguments
-from crawler.archive import MAX_BODY_BYTES, ArchiveError, Recorder
+from crawler.archive import ArchiveError, Recorder
+from crawler.bodies import MAX_SITEMAP_BYTES
 from crawler.frontier.policy import Lease, Manners, Work
 from crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
 from crawler.site.fetching import Fetcher
@@ -61,7 +62,8 @@ class SiteSpider(FrontierSpider):
         amend(settings, "DOWNLOADER_MIDDLEWARES_BASE", {**replaced, **_OWN_MIDDLEWARES})
         # The leases bound the responses in memory, so Scrapy need not.
         settings.set("RESPONSE_MAX_ACTIVE_SIZE", 0, "addon")
-        settings.setdict({"DOWNLOAD_MAXSIZE": MAX_BODY_BYTES, "DOWNLOAD_WARNSIZE": 0}, "addon")
+        # Any URL may turn out to be a sitemap. A page meets its own, lower limit when it is decoded.
+        settings.setdict({"DOWNLOAD_MAXSIZE": MAX_SITEMAP_BYTES, "DOWNLOAD_WARNSIZE": 0}, "addon")
 
     def configure(self) -> str:
         given = self.given

@@ -6,7 +6,7 @@ import random
 import zipfile
 
 from crawler.archive import Capture, Damage, decode_body, read_archive
-from crawler.archive.bodies import zstd
+from crawler.bodies import zstd
 
 
 def page(number, words=60):

@@ -1,6 +1,7 @@
 import pytest
 
 from crawler.site.sitemaps import read_listing
+from tests.support.sites import Reply, article, listing, story
 
 
 def pages(body):
@@ -32,3 +33,11 @@ def test_entities_are_not_expanded(tmp_path):
 @pytest.mark.parametrize("body", [b"", b"Not found", b"<html><body><p>Not found", b"<data><item/></data>"])
 def test_other_bodies_are_no_listing(body):
     assert read_listing(body, None, "http://a/") is None
+
+
+def test_a_sitemap_may_have_the_50_mb_that_the_protocol_allows(user, serve):
+    entries = f"<url><loc>{story(0)}</loc><note>{'x' * 2**20}</note></url>" * 49 + f"<url><loc>{story(1)}</loc></url>"
+    sitemap = Reply(f"<urlset>{entries}</urlset>", content_type="application/xml")
+    site = serve({"/": listing(["/large"]), "/large": sitemap.body, "/sitemap.xml": sitemap}, article(0))
+    user.crawl(url=site.url)
+    assert story(1) in site.hits and user.stored()["/large"].cause == "body larger than 32 MB"

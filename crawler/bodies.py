@@ -21,7 +21,7 @@ else:
     from backports import zstd as zstd
 
 MAX_BODY_BYTES = 32 * 2**20
-TOO_LARGE = f"body larger than {MAX_BODY_BYTES // 2**20} MB"
+MAX_SITEMAP_BYTES = 50 * 2**20  # what the sitemap protocol allows
 GZIP_MAGIC = b"\x1f\x8b\x08"
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
@@ -31,6 +31,7 @@ _NO_TYPES = ("", "*/*", "no-type", "unknown", "unknown/unknown", "application/un
 _HTML_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta|div|p|h1|table)[\s>]", re.IGNORECASE)
 _MARKUP = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0]*<")
 _BINARY = re.compile(rb"[\x01-\x08\x0e-\x1a\x1c-\x1f]")
+_OTHER_FORMATS = (b"%PDF-", b"WARC/", b"filedesc://", b"From: <Saved by", b"MIME-Version:")
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;[^\r\n]{0,256})?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")
 _ERRORS = (cast(type[Exception], isal_zlib.error), zstd.ZstdError, brotli.error)
@@ -43,6 +44,15 @@ def is_html(content_type: str | None, body: bytes) -> bool:
     return bool(_MARKUP.match(body) and _HTML_TAG.search(body, 0, 2048))
 
 
+def could_be_html(body: bytes) -> bool:
+    """For a body that a user calls a page. It need not begin like one, but must not be plainly something else."""
+    return bool(_MARKUP.match(body)) or not (body.startswith(_OTHER_FORMATS) or _BINARY.search(body, 0, 1024))
+
+
+def too_large(limit: int = MAX_BODY_BYTES) -> str:
+    return f"body larger than {limit / 2**20:g} MB"
+
+
 def declares_type(content_type: str | None) -> bool:
     return (content_type or "").partition(";")[0].strip().lower() not in _NO_TYPES
 
@@ -52,10 +62,12 @@ def ends_whole(html: bytes) -> bool:
     return html[-256:].rstrip().lower().endswith(b"</html>")
 
 
-def decode_body(body: bytes, content_encoding: str | None = None, chunked: bool = False) -> bytes:
-    """Return the page's own bytes, or raise PageError if they are cut, corrupt or past MAX_BODY_BYTES."""
-    if len(body) > MAX_BODY_BYTES:
-        raise PageError(TOO_LARGE)
+def decode_body(
+    body: bytes, content_encoding: str | None = None, chunked: bool = False, limit: int = MAX_BODY_BYTES
+) -> bytes:
+    """Return the page's own bytes, or raise PageError if they are cut, corrupt or past the limit."""
+    if len(body) > limit:
+        raise PageError(too_large(limit))
     whole = True
     if _CHUNK_SIZE.match(body):
         joined, complete = _join_chunks(body)
@@ -63,7 +75,7 @@ def decode_body(body: bytes, content_encoding: str | None = None, chunked: bool 
             body, whole = joined, complete
     declared = (content_encoding or "").strip().lower()
     for _ in range(_MAX_LAYERS):
-        if (unpacked := _unpack(body, declared)) is None:
+        if (unpacked := _unpack(body, declared, limit)) is None:
             break
         (body, whole), declared = unpacked, ""
     else:
@@ -86,13 +98,13 @@ def _join_chunks(body: bytes) -> tuple[bytes, bool]:
     return bytes(joined), False
 
 
-def _unpack(body: bytes, declared: str) -> tuple[bytes, bool] | None:
+def _unpack(body: bytes, declared: str, limit: int) -> tuple[bytes, bool] | None:
     """Take off one layer of compression and say if it reached its end. None means that there is no layer."""
     try:
         if body.startswith(GZIP_MAGIC):
-            return _unpack_members(body, GZIP_MAGIC, partial(isal_zlib.decompressobj, 31))
+            return _unpack_members(body, GZIP_MAGIC, partial(isal_zlib.decompressobj, 31), limit)
         if body.startswith(ZSTD_MAGIC):
-            return _unpack_members(body, ZSTD_MAGIC, zstd.ZstdDecompressor)
+            return _unpack_members(body, ZSTD_MAGIC, zstd.ZstdDecompressor, limit)
     except _ERRORS as error:
         raise PageError("compressed body is corrupt") from error
     if _MARKUP.match(body):
@@ -100,7 +112,7 @@ def _unpack(body: bytes, declared: str) -> tuple[bytes, bool] | None:
     # These three have no magic number: only decoding to the very end proves one of them.
     for unpack in (partial(_inflate, 15), _unbrotli, partial(_inflate, -15)):
         try:
-            if (unpacked := unpack(body)) is not None:
+            if (unpacked := unpack(body, limit)) is not None:
                 return unpacked, True
         except _ERRORS:
             continue
@@ -109,34 +121,34 @@ def _unpack(body: bytes, declared: str) -> tuple[bytes, bool] | None:
     return None
 
 
-def _unpack_members(body: bytes, magic: bytes, new_decoder: Callable[[], Any]) -> tuple[bytes, bool]:
+def _unpack_members(body: bytes, magic: bytes, new_decoder: Callable[[], Any], limit: int) -> tuple[bytes, bool]:
     unpacked, at = bytearray(), 0
     while body.startswith(magic, at):
         decoder = new_decoder()
         # Fed in slices, so that a body of many members is not copied once for each of them.
         while not decoder.eof and (piece := body[at : at + 16384]):
-            unpacked += decoder.decompress(piece, MAX_BODY_BYTES + 1 - len(unpacked))
-            _check_size(len(unpacked))
+            unpacked += decoder.decompress(piece, limit + 1 - len(unpacked))
+            _check_size(len(unpacked), limit)
             at += len(piece) - len(decoder.unused_data)
         if not decoder.eof:
             return bytes(unpacked), False
     return bytes(unpacked), True
 
 
-def _inflate(window_bits: int, body: bytes) -> bytes | None:
+def _inflate(window_bits: int, body: bytes, limit: int) -> bytes | None:
     decoder = isal_zlib.decompressobj(window_bits)
-    unpacked = decoder.decompress(body, MAX_BODY_BYTES + 1)
-    _check_size(len(unpacked))
+    unpacked = decoder.decompress(body, limit + 1)
+    _check_size(len(unpacked), limit)
     return unpacked if decoder.eof and not decoder.unused_data.strip() else None
 
 
-def _unbrotli(body: bytes) -> bytes | None:
+def _unbrotli(body: bytes, limit: int) -> bytes | None:
     decoder = brotli.Decompressor()
-    unpacked: bytes = decoder.process(body, output_buffer_limit=MAX_BODY_BYTES + 1)
-    _check_size(len(unpacked))
+    unpacked: bytes = decoder.process(body, output_buffer_limit=limit + 1)
+    _check_size(len(unpacked), limit)
     return unpacked if decoder.is_finished() else None
 
 
-def _check_size(size: int) -> None:
-    if size > MAX_BODY_BYTES:
-        raise PageError(f"{TOO_LARGE} after decompression")
+def _check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise PageError(f"{too_large(limit)} after decompression")

@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.archive import MAX_BODY_BYTES, decode_body
-from crawler.archive.bodies import zstd
+from crawler.bodies import MAX_BODY_BYTES, decode_body, zstd
 from models.errors import PageError
 from tests.crawler.archive.builders import page
 
