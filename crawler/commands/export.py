@@ -47,7 +47,6 @@ class Command(StoreReader):
         from pipelines.export.filters import read_filter, read_period
         from pipelines.export.job import select_records, write_records
 
-        assert self.settings is not None
         opts.output = opts.output or opts.append_to
         published, fetched = read_period(opts.since, opts.until), read_period(opts.fetched_since, opts.fetched_until)
         wanted = read_filter(opts.host, opts.kind, opts.language, published, fetched)

@@ -1,31 +1,22 @@
 """`scrapy forget NAME`: removes a crawl from the queue and the store."""
 
 import argparse
-import sys
 
-from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
 
+from crawler.command import PlainCommand
 
-class Command(ScrapyCommand):
-    requires_project = True
-    requires_crawler_process = False
 
+class Command(PlainCommand):
     def syntax(self) -> str:
         return "[options] NAME"
 
     def short_desc(self) -> str:
         return "Remove a crawl from the queue, and its records from the store"
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.frontier.opening import forget_crawl
-        from pipelines.outages import ServiceError
 
         if len(args) != 1:
-            raise UsageError
-        assert self.settings is not None
-        try:
-            print(f"Removed {args[0]} from {' and '.join(forget_crawl(self.settings, args[0]))}.")
-        except ServiceError as error:
-            print(f"error: {error}", file=sys.stderr)
-            self.exitcode = 1
+            raise UsageError("name one crawl; `status` lists them")
+        print(f"Removed {args[0]} from {' and '.join(forget_crawl(self.settings, args[0]))}.")

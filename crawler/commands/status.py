@@ -2,12 +2,13 @@
 
 import argparse
 import json
-import sys
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from scrapy.commands import ScrapyCommand
 from scrapy.exceptions import UsageError
+
+from crawler.command import PlainCommand
+from crawler.failures import CommandError
 
 if TYPE_CHECKING:
     from crawler.frontier.backend import Status
@@ -15,10 +16,7 @@ if TYPE_CHECKING:
 COLUMNS = ("name", "state", "queued", "leased", "done", "failed", "workers", "rate")
 
 
-class Command(ScrapyCommand):
-    requires_project = True
-    requires_crawler_process = False
-
+class Command(PlainCommand):
     def syntax(self) -> str:
         return "[options] [NAME]"
 
@@ -29,22 +27,15 @@ class Command(ScrapyCommand):
         super().add_options(parser)
         parser.add_argument("--json", action="store_true", help="print a JSON list with an object for each crawl")
 
-    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from crawler.frontier.opening import list_crawls
-        from pipelines.outages import ServiceError
 
-        if len(args) > 1 or any(arg.startswith("-") for arg in args):
-            raise UsageError
-        assert self.settings is not None
-        try:
-            crawls = [_describe(*crawl) for crawl in list_crawls(self.settings).items() if crawl[0] in args or not args]
-            if args and not crawls:
-                raise ServiceError(f"there is no crawl named {args[0]!r}")
-        except ServiceError as error:
-            print(f"error: {error}", file=sys.stderr)
-            self.exitcode = 1
-        else:
-            print(json.dumps(crawls, ensure_ascii=False, indent=2) if opts.json else _table(crawls))
+        if len(args) > 1:
+            raise UsageError("name one crawl, or none for all")
+        crawls = [_describe(*crawl) for crawl in list_crawls(self.settings).items() if crawl[0] in args or not args]
+        if args and not crawls:
+            raise CommandError(f"there is no crawl named {args[0]!r}")
+        print(json.dumps(crawls, ensure_ascii=False, indent=2) if opts.json else _table(crawls))
 
 
 def _describe(name: str, status: "Status | None") -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Opens an output file so that a command that fails leaves it as it was."""
 
 import os
-import secrets
 import shutil
 import sys
 from collections.abc import Iterator
@@ -9,12 +8,25 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from pipelines.export.errors import ExportError
+
 _BUFFER_BYTES = 2**20
 
 
 @contextmanager
 def open_output(target: str, append: bool = False) -> Iterator[IO[bytes]]:
     """`-` is standard output."""
+    try:
+        with _opened(target, append) as file:
+            yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise ExportError(f"cannot write {'the output' if target == '-' else target}: {error.strerror}") from None
+
+
+@contextmanager
+def _opened(target: str, append: bool) -> Iterator[IO[bytes]]:
     path = Path(target).expanduser()
     if target == "-":
         yield sys.stdout.buffer
@@ -38,7 +50,7 @@ def open_output(target: str, append: bool = False) -> Iterator[IO[bytes]]:
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.part")
+    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.part")
     try:
         with draft.open("xb", _BUFFER_BYTES) as file:
             if path.exists():

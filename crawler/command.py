@@ -1,0 +1,32 @@
+"""The base of our commands. It lives outside `commands`, where Scrapy would take it for one."""
+
+import argparse
+from abc import abstractmethod
+
+from scrapy.commands import ScrapyCommand
+from scrapy.settings import Settings
+
+from crawler.failures import exit_status, reject
+
+
+class PlainCommand(ScrapyCommand):
+    """Fails in one line, as `crawler.failures` has it.
+
+    Scrapy imports every command at each start, so a command imports what it alone needs inside `work`.
+    """
+
+    requires_crawler_process = False
+    settings: Settings
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.error = reject  # type: ignore[method-assign, assignment]
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if unknown := [argument for argument in args if argument.startswith("-") and argument != "-"]:
+            reject(f"unknown option {unknown[0]}")
+        self.exitcode = exit_status(lambda: self.work(args, opts)) or self.exitcode
+
+    @abstractmethod
+    def work(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Do the job, or raise an error whose message is for users. `UsageError(cause)` is one."""
