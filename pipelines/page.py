@@ -43,13 +43,17 @@ class Page:
         content_type = response.headers.get("Content-Type")
         return cls(response.url, response.body, content_type.decode("latin-1") if content_type else None, now())
 
+    def content(self) -> bytes:
+        """The body without its compression."""
+        return self.decode(self.body) if self.decode else self.body
+
 
 def analyse_page(page: Page, options: Options, signature: str) -> tuple[str, Content]:
     """All of a page's costly work, down to the JSON that the store keeps. Gives the verdict's reason too."""
     # Imported here, so that only the pool's processes pay for loading the analysis.
     from pipelines.analysis import analyse
 
-    document = parse(page.decode(page.body) if page.decode else page.body, page.url, page.content_type)
+    document = parse(page.content(), page.url, page.content_type)
     if page.examine:
         record, findings = page.examine(document, lambda: analyse(document, options, page.fetched_at))
     else:

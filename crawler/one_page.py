@@ -1,0 +1,119 @@
+"""What `extract` does. It needs no Scrapy, whose import takes longer than all the rest of the work on a file."""
+
+import argparse
+import gc
+import os
+import re
+import sys
+from collections.abc import Callable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from crawler.failures import CommandError, exit_status, reject
+
+if TYPE_CHECKING:
+    from pipelines.options import Options
+
+# `example.com/page.html` is a URL, but neither `page.html` nor `saved/page.html` starts with a host.
+_FILE_NAME = re.compile(
+    r"[^/]*\.(?:[sx]?html?|php|aspx?|jsp|txt|gz)|[./~].*|(?!-|localhost(?:/|$))[^.:/]+(?:/.*)?", re.IGNORECASE
+)
+
+
+class Source(NamedTuple):
+    body: bytes
+    url: str | None = None
+    content_type: str | None = None
+    fetched_at: str | None = None
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url", help="the page's address, for its verdict and its links")
+    parser.add_argument(
+        "--format",
+        type=str.lower,
+        choices=("json", "text", "markdown", "xhtml"),
+        help="the record, or only its content (default: json, or text with --whole)",
+    )
+    parser.add_argument("--whole", action="store_true", help="the whole page instead of its main content")
+    parser.add_argument("--explain", action="store_true", help="an HTML page that shows each block and verdict")
+    parser.add_argument("-o", "-O", "--output", metavar="FILE", default="-", help="write FILE, replacing it")
+
+
+def exit_if_file(argv: list[str]) -> None:
+    """Do the command at once if it is about a file. It returns if anything in it needs Scrapy, such as a URL."""
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.error = reject  # type: ignore[method-assign, assignment]
+    parser.add_argument("-s", "--set", action="append", default=[])
+    add_options(parser)
+    opts, args = parser.parse_known_args(argv)
+    if len(args) != 1 or not _is_file(args[0]) or not all("=" in each for each in opts.set):
+        return
+    gc.disable()  # the process is about to end, and most of its objects come from imports
+    settings = vars(import_module(os.environ["SCRAPY_SETTINGS_MODULE"])) | dict(each.split("=", 1) for each in opts.set)
+    status = exit_status(lambda: extract(args[0], opts, settings))
+    gc.freeze()
+    sys.exit(status)
+
+
+def extract(
+    name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Source] | None = None
+) -> None:
+    from pipelines.export.output import open_output
+    from pipelines.options import OptionError, read_options
+
+    if opts.explain and (opts.whole or opts.format):
+        raise OptionError("--explain writes an HTML page of its own, so it takes neither --whole nor --format")
+    form = opts.format or ("text" if opts.whole else "json")
+    options = read_options(settings, "all") if form == "json" else read_options(settings, "all", form)
+    url = _address(opts.url) if opts.url else None
+    source = fetch(name) if fetch and not _is_file(name) else Source(_read(name))
+    result = _render(source._replace(url=url or source.url), options, form, opts)
+    with open_output(opts.output) as file:
+        # `main_block` indexes the whole page's text, so only a terminal gets a line end after that.
+        is_exact = opts.whole and form == "text" and not file.isatty()
+        file.write((result if is_exact or not result else result + "\n").encode())
+
+
+def _is_file(name: str) -> bool:
+    return name == "-" or os.path.isfile(name) or bool(_FILE_NAME.fullmatch(name))
+
+
+def _address(url: str) -> str:
+    """The URL as it is given, like `mainblock.extract`'s, with a scheme if it has none."""
+    from crawler.site.urls import clean_url
+
+    if clean_url(url) and url.isprintable():
+        return url
+    from crawler.site.starts import read_starts
+
+    return read_starts(url, "").urls[0]
+
+
+def _read(name: str) -> bytes:
+    from crawler.bodies import MAX_BODY_BYTES, could_be_html, decode_body
+
+    with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
+        body = decode_body(file.read(MAX_BODY_BYTES + 1))
+    label = "standard input" if name == "-" else name
+    if not body or body.isspace():
+        raise CommandError(f"{label} is empty")
+    if not could_be_html(body):
+        raise CommandError(f"{label} is not an HTML page; for a web archive, use: crawl warc -a path=FILE")
+    return body
+
+
+def _render(source: Source, options: "Options", form: str, opts: argparse.Namespace) -> str:
+    import orjson
+
+    from models.document import parse
+    from pipelines.analysis import analyse
+    from pipelines.whole import analyse_whole
+
+    document = parse(source.body, source.url, source.content_type)
+    if opts.explain:
+        from pipelines.report.explain import explain_page
+
+        return explain_page(document, options)
+    record = (analyse_whole if opts.whole else analyse)(document, options, source.fetched_at)
+    return orjson.dumps(record).decode() if form == "json" else str(record.get(form) or "")
