@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple, Self
 from urllib.parse import parse_qsl
@@ -23,6 +23,8 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"
 _ANCHORS = etree.XPath("//a/@href", smart_strings=False)
 # Numbers, dates and hexadecimal tokens are what an endless site varies.
 _COUNTING = b"0123456789abcdefABCDEF"
+_NUMBER = re.compile(r"\d[\d.,:]*")
+_YEAR = re.compile(r"[12]\d{3}")
 
 
 class Findings(NamedTuple):
@@ -36,6 +38,8 @@ class Findings(NamedTuple):
     """A hash of the page's text."""
     words: int
     """A hash of its own words: without anchor text, numbers or what it repeats from its URL."""
+    figures: Sequence[int] = ()
+    """Two hashes that share out the numbers in its data tables, so that a lone counter changes only one of them."""
 
     def pack(self) -> bytes:
         return isal_zlib.compress(orjson.dumps(tuple(self)), 1)
@@ -49,7 +53,7 @@ def examine(document: Document, analyse: Callable[[], Record]) -> tuple[Record, 
     links, feeds, refresh = find_links(document)
     record = analyse()
     text, words = _marks(document, record)
-    return record, Findings(links, feeds, refresh, text, words).pack()
+    return record, Findings(links, feeds, refresh, text, words, _figures(record)).pack()
 
 
 def find_links(document: Document) -> tuple[list[str], list[str], str | None]:
@@ -105,6 +109,13 @@ def _marks(document: Document, record: Record) -> tuple[int, int]:
     for echo in sorted(echoes, key=lambda echo: (-len(echo), echo)):
         words = words.replace(echo.encode(), b"") if len(echo) > 2 else words
     return _hash(text), _hash(words.translate(None, _COUNTING))
+
+
+def _figures(record: Record) -> list[int]:
+    """Without its year, a calendar's grid soon repeats itself, but a price table does not."""
+    cells = " ".join([" ".join(row) for table in record["tables"] for row in table["rows"]])
+    numbers = _NUMBER.findall(_YEAR.sub("", cells))
+    return [_hash(" ".join(numbers[start::2]).encode()) for start in (0, 1)] if numbers else []
 
 
 def _hash(text: bytes) -> int:

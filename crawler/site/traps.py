@@ -3,6 +3,7 @@
 URLs are grouped in families by their shape. Each page with no new words uses up some of its family's credit, and one
 with new words restores it, for its own family and for the one that linked to it. When the credit is gone, links from
 such barren pages into such families are cut. So a list is followed for as long as it leads to articles.
+A table's new figures count as new words.
 """
 
 import re
@@ -54,10 +55,12 @@ class Traps:
     def learn(self, url: str, source: int, is_topic: bool, findings: Findings) -> int:
         """Take account of a page, and return the `source` for its links."""
         family, path = _family(url), path_of(url)
-        has_new_words, has_new_text = findings.words not in self._marks, findings.text not in self._marks
+        has_new_figures = bool(findings.figures) and self._marks.isdisjoint(findings.figures)
+        has_new_words = has_new_figures or findings.words not in self._marks
+        has_new_text = findings.text not in self._marks
         if len(self._marks) > MAX_MARKS:
             self._marks.clear()
-        self._marks.update((findings.words, findings.text))
+        self._marks.update((findings.words, findings.text, *findings.figures))
         is_dated = bool(_DATED.search(path))
         if is_topic and (has_new_words or (has_new_text and not is_dated and abs(source) != family)):
             self._used.pop(abs(source), None)

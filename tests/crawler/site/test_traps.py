@@ -1,6 +1,7 @@
 """Walks endless and merely long sites through the trap rules, with no network."""
 
 import calendar
+import random
 from collections import deque
 
 import pytest
@@ -15,15 +16,15 @@ CREDIT = 20
 
 
 def crawl(start, page_at, most=3000):
-    """`page_at` gives a path's links, its text, and whether it is a topic page."""
+    """`page_at` gives a path's links, its text, whether it is a topic page, and the rows of any tables."""
     traps, queue, seen = Traps(CREDIT), deque([(f"http://a{start}", 0)]), set()
     while queue and len(seen) < most:
         url, source = queue.popleft()
         if url in seen or traps.cut(url, source) or inherent_trap(url, 2083):
             continue
         seen.add(url)
-        links, text, is_topic = page_at(path_of(url))
-        record = {"is_topic": is_topic, "text": text}
+        links, text, is_topic, *tables = page_at(path_of(url))
+        record = {"is_topic": is_topic, "text": text, "tables": [{"rows": rows} for rows in tables]}
         findings = Findings.unpack(examine(parse(listing(links, extra=text), url), record.copy)[1])
         source = traps.learn(url, source, is_topic, findings)
         queue += [(link, source) for link in findings.links]
@@ -41,9 +42,22 @@ def month(path):
     return [following, *days], f"Nothing is planned in {calendar.month_name[month]} {year}.", True
 
 
+def month_grid(path):
+    year, month = map(int, path.split("/")[2:])
+    rows = [[f"{month}/{year}"], *([str(day) for day in week] for week in calendar.monthcalendar(year, month))]
+    return [f"/events/{year + month // 12}/{month % 12 + 1}"], str(rows), True, rows
+
+
+def counted_views(path):
+    rows = [["Price", "4.50"], ["Views", str(number(path))]]
+    return [f"/item?visit={number(path) + 1}"], str(rows), True, rows
+
+
 @pytest.mark.parametrize(
     ("start", "page_at"),
     [
+        ("/events/2025/3", month_grid),
+        ("/item?visit=1", counted_views),
         ("/events?on=2025-3", month),
         ("/shop/", lambda path: ([f"{name}/" for name in ("x", "y", "z", "up", "more")], f"This is {path}", False)),
         ("/q?k=", lambda path: ([f"{path}x", f"{path}y"], f"Results for {path.partition('=')[2]}", False)),
@@ -68,3 +82,12 @@ def test_a_diary_by_dates_is_no_calendar():
         return [f"/diary/{min(int(path[7:11]) + 1, 2000)}/01/01"], prose(path)[0], True
 
     assert crawl("/diary/1701/01/01", page_at) == 300
+
+
+def test_daily_price_tables_are_no_calendar_though_only_their_numbers_differ():
+    def page_at(path):
+        chance = random.Random(path)
+        rows = [[name, f"{chance.uniform(1, 9):.2f}"] for name in ("leeks", "onions", "pears", "plums")]
+        return [f"/prices/{min(int(path[8:12]) + 1, 2000)}-01-01.html"], str(rows), True, rows
+
+    assert crawl("/prices/1701-01-01.html", page_at) == 300
