@@ -1,7 +1,9 @@
 """The base of our commands. It lives outside `commands`, where Scrapy would take it for one."""
 
 import argparse
+import logging
 from abc import abstractmethod
+from pathlib import Path
 
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
@@ -21,6 +23,16 @@ class PlainCommand(ScrapyCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.error = reject  # type: ignore[method-assign, assignment]
+
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        """Scrapy sets up its log before `run`, and meets a wrong level or file there with a traceback."""
+        super().process_options(args, opts)
+        if isinstance(level := self.settings["LOG_LEVEL"], str):
+            if level.upper() not in logging.getLevelNamesMapping():
+                reject(f"unknown log level {level!r}; use DEBUG, INFO, WARNING or ERROR")
+            self.settings.set("LOG_LEVEL", level.upper(), self.settings.getpriority("LOG_LEVEL") or 0)
+        if (file := self.settings["LOG_FILE"]) and not Path(file).parent.is_dir():
+            reject(f"the log file {file} has no folder to be written in")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if unknown := [argument for argument in args if argument.startswith("-") and argument != "-"]:

@@ -25,6 +25,7 @@ from pipelines.outages import redact
 from pipelines.store import NON_TOPIC, TOPIC
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
+_CLOSED_FORMATS = ("json", "xml", "parquet")
 
 
 class Feeds(FeedExporter):
@@ -59,6 +60,8 @@ class Feeds(FeedExporter):
             nearest = next(place for place in (path, *path.parents) if place.exists())
             if (nearest == path) == nearest.is_dir() or not os.access(nearest, os.W_OK):
                 raise OptionError(f"the feed {path} cannot be written")
+            if slot.format in _CLOSED_FORMATS and not _overwrites(slot) and path.is_file() and path.stat().st_size:
+                raise OptionError(f"the feed {path} cannot be appended to, since its format has an ending; use -O")
             if _overwrites(slot) and (path.is_file() or not path.exists()) and not self._lock(path):
                 raise OptionError(f"another process is writing {path}; give each worker a file of its own")
 

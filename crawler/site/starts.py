@@ -18,7 +18,7 @@ _BARE = re.compile(
     re.IGNORECASE,
 )
 _COMMENT = re.compile(r"(?:^|\s)#.*")
-_SECOND_FIELD = re.compile(r"\s|^[^?]*[,;]https?://", re.IGNORECASE)
+_SECOND_FIELD = re.compile(r'\s|"[,;]|[,;]"|^[^?]*[,;]https?://', re.IGNORECASE)
 _AROUND = " \t\xa0\u3000\u200b\ufeff\x1a"
 
 
@@ -63,8 +63,11 @@ def _read_list(path: Path, starts: Starts) -> None:
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         # A spreadsheet quotes a cell, and pads its rows with empty ones.
         cell = _COMMENT.sub("", line.strip(_AROUND)).strip(_AROUND).rstrip(",;" + _AROUND)
-        cell = cell[1:-1] if cell[:1] == cell[-1:] == '"' else cell
-        if cell and (_SECOND_FIELD.search(cell) or not starts.add(cell)):
+        is_quoted = cell[:1] == cell[-1:] == '"'
+        cell = cell[1:-1] if is_quoted else cell
+        # A URL may hold commas and semicolons, but in a CSV file those outside quotes part the columns.
+        is_row = path.suffix.lower() == ".csv" and not is_quoted and ("," in cell or ";" in cell)
+        if cell and (is_row or _SECOND_FIELD.search(cell) or not starts.add(cell)):
             wrong.append(f"line {number} ({redact(cell)[:80]!r})")
     if wrong:
         more = f" and {len(wrong) - 5} more" if len(wrong) > 5 else ""

@@ -114,6 +114,8 @@ def test_certificates_are_checked(user, serve):
         ({"url": "CLOSED", "keep": "most"}, "keep: unknown value 'most'"),
         ({"url": "CLOSED", "kepe": "all"}, "unknown argument 'kepe'"),
         ({"url": "CLOSED", "DOWNLOAD_TIMEOUT": "long"}, "DOWNLOAD_TIMEOUT: 'long' is not a number"),
+        ({"url": "CLOSED", "LOG_LEVEL": "loud"}, "unknown log level 'loud'"),
+        ({"url": "CLOSED", "LOG_FILE": "nowhere/log"}, "nowhere/log"),
         ({"url": "CLOSED", "MODEL_DIR": "nowhere"}, "nowhere"),
         ({"url": "CLOSED", "STORE_URL": "mysql://me:hunter2@127.0.0.1/x"}, "STORE_URL"),
         ({"url": "CLOSED", "STORE_URL": "sqlite:///pages.jsonl"}, "not a database"),
@@ -126,6 +128,12 @@ def test_bad_input_gives_one_line_and_truncates_nothing(user, options, cause):
     [line] = user.crawl("-O", "pages.jsonl", status=None, **options).log.splitlines()
     assert cause in line and "hunter2" not in line
     assert (user.folder / "pages.jsonl").read_text().count("precious") == 9
+
+
+def test_a_json_array_is_not_spoilt_by_appending_to_it(user, serve):
+    (user.folder / "pages.json").write_text("[]")
+    assert "use -O" in user.crawl("-o", "pages.json", url=serve(tree(1)).url + story(0), status=1).log
+    assert (user.folder / "pages.json").read_text() == "[]"
 
 
 def test_a_feed_that_cannot_be_written_stops_the_crawl_and_a_resume_makes_it_whole(user, serve):

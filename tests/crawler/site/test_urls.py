@@ -88,3 +88,10 @@ def test_a_line_that_is_no_url_is_named_with_its_number(tmp_path, line):
     (tmp_path / "urls").write_text(f"a.org\n\n{line}\n")
     with pytest.raises(OptionError, match="line 3"):
         read_starts("", str(tmp_path / "urls"))
+
+
+@pytest.mark.parametrize("row", ["a.org/b,Title", "a.org/b;Title", '"a.org/b","Title"'])
+def test_a_second_column_is_not_taken_for_the_end_of_the_url(tmp_path, row):
+    (tmp_path / "urls.csv").write_text(f'"a.org/1,2",\n{row}\n')
+    with pytest.raises(OptionError, match="URL: line 2"):
+        read_starts("", str(tmp_path / "urls.csv"))
