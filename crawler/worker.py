@@ -88,7 +88,8 @@ class Worker:
             _, self.reply = await self.frontier.exchange(0)
 
     async def next_turn(self) -> None:
-        """Wait for an exchange. Whoever adds much work calls this now and then, to keep each exchange small."""
+        """Have an exchange soon. Whoever adds much work calls this now and then, to keep each exchange small."""
+        self.frontier.has_changes.set()  # or a caller whose URLs were all out of scope would wait for a timer
         await self._turn_ended.wait()
 
     async def run_dry(self) -> None:
@@ -96,7 +97,7 @@ class Worker:
         await self.next_turn()  # this one may have begun before our latest additions
         await self.next_turn()
         while self.reply.queued or self.reply.leased:
-            await self.next_turn()
+            await self._turn_ended.wait()
 
     def _is_stopping(self) -> bool:
         return self._failure is not None or (self._job.is_stopping() and not self.frontier.ask.is_capping)

@@ -75,6 +75,9 @@ class FrontierSpider(Spider):
         super().update_settings(settings)
         settings.set("ITEM_PROCESSOR", Pipelines, "spider")
         unused = [f"scrapy.extensions.{name}" for name in _UNUSED_EXTENSIONS]
+        if not arguments.flag("REMOTE_CONTROL_ENABLED", settings["REMOTE_CONTROL_ENABLED"]):
+            # Scrapy would import it only to find it off, which is a sixth of our start-up.
+            unused.append("scrapy.extensions.remote_control.RemoteControl")
         amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "crawler.feeds.Feeds": 0})
 
     @classmethod
