@@ -1,27 +1,30 @@
-"""The learned block model: each block's chance of being main content, in two passes."""
+"""The learned block model: each block's chance of being main content."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from models.features import Features
 from models.features.blocks import Evidence
-from models.features.scores import WordScores, WordWeights, context_features, word_features
-from models.network import Network
+from models.features.scores import WordScores, WordWeights, word_features
+from models.network import Network, shift_odds
 from models.tree import Floats
+from models.words import MARKS
 
 # Labelled sets disagree about what is content, so the model is told which habit a page's labels follow.
 CONVENTIONS = ("keeps_furniture", "keeps_headline", "only_snippets")
+# The largest labelled set often keeps captions, credits and invitations. We want none, so their odds are lowered.
+_MARK_COSTS = np.array([{"credit": 1, "comments": 0}.get(mark, 1.5) for mark in MARKS], np.float32)
+_CAPTION_COST = 2.5
 
 
 @dataclass(frozen=True)
 class BlockModel:
     words: WordWeights
-    first_pass: Network
-    second_pass: Network
+    network: Network
 
 
-def first_pass_features(evidence: Evidence, scores: WordScores, convention: Floats) -> Features:
+def block_features(evidence: Evidence, scores: WordScores, convention: Floats) -> Features:
     told = Features(len(evidence.length))
     told.add_group("convention.", CONVENTIONS, convention[:, None])
     return evidence.features + word_features(evidence, scores) + told
@@ -29,11 +32,17 @@ def first_pass_features(evidence: Evidence, scores: WordScores, convention: Floa
 
 def choose_convention(scores: WordScores) -> Floats:
     """Strict for articles and threads. A shop's or a company's page has little but furniture, so it keeps more."""
-    commercial = float(np.clip((scores.page[1] + scores.url[1] + scores.declared[1]) / 1.5, 0, 1))
-    return np.array([0.3 + 0.7 * commercial, 0.1, 0.1])
+    commercial = float(scores.page[1] + scores.url[1] + scores.declared[1]) / 1.5
+    return np.array([min(max(commercial, 0), 1), 0.1, 0.1])
 
 
 def score_blocks(evidence: Evidence, scores: WordScores, model: BlockModel) -> Floats:
-    features = first_pass_features(evidence, scores, choose_convention(scores)).matrix()
-    context = context_features(evidence, model.first_pass.predict(features))
-    return model.second_pass.predict(np.vstack((features, context.matrix())))
+    if scores.is_thread:  # the network is not left to doubt what has been decided
+        scores = replace(scores, page=np.array([max(scores.page[0], 0.9), scores.page[1]]))
+    chance = model.network.predict(block_features(evidence, scores, choose_convention(scores)).matrix())
+    layout = evidence.layout
+    captions = layout.blocks_in(layout.find_named(("caption",)) & (layout.stop_block - layout.first_block < 4))
+    chance = shift_odds(chance, -(evidence.marks @ _MARK_COSTS) - _CAPTION_COST * (captions & ~evidence.in_table))
+    if evidence.headline is not None:
+        chance[layout.wording == layout.wording[evidence.headline]] = 0
+    return chance

@@ -8,49 +8,19 @@ from lxml import etree
 from models.tree import BLOCK_TAGS, TAG_CODES, Bools, Tree, tag_set
 
 _NOT_TEXT = [
-    "script",
-    "style",
-    "title",
-    "meta",
-    "link",
-    "svg",
-    "iframe",
-    "noframes",
-    "noembed",
-    "template",
-    "select",
-    "datalist",
-    "textarea",
-    "video",
-    "audio",
-    "canvas",
-    "map",
-    "rt",
-    "rp",
-    "xml",
-]
+    "script", "style", "title", "meta", "link", "svg", "iframe", "noframes", "noembed", "template", "select",
+    "datalist", "textarea", "video", "audio", "canvas", "map", "rt", "rp", "xml",
+]  # fmt: skip
 _HIDING = r"display\s*:\s*none|font-size\s*:\s*0(?:\.0*)?(?:px|pt|em)?\s*(?:[;!}]|$)"
 _HIDING_STYLE = re.compile(_HIDING, re.IGNORECASE)
 _CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*(?:span|font|i|em|p|div)?\.([\w-]+)\s*\{([^{}]*)(?=\})")
 _SMALL_SHEET = 2000  # anti-copy noise comes with a few rules of its own; a site's whole style sheet is not read
-_HIDING_CLASSES = frozenset(
-    [
-        "jammer",
-        "sr-only",
-        "visually-hidden",
-        "visuallyhidden",
-        "screen-reader-text",
-        "screen-reader-only",
-        "headerlink",
-        "mw-editsection",
-        "katex-html",
-        "MathJax_Preview",
-        "material-icons",
-        "material-symbols-outlined",
-        "linenos",
-        "lineno",
-    ]
-)
+_HIDING_CLASSES = frozenset([
+    "jammer", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "headerlink",
+    "mw-editsection", "katex-html", "MathJax_Preview", "material-icons", "material-symbols-outlined", "linenos",
+    "lineno",
+])  # fmt: skip
+_HIDDEN_ATTRIBUTES = etree.XPath("descendant::*/@hidden")
 _TEX_IMAGE = re.compile(r"latex|ztext-gif|\btex\b|equation")
 _IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
 
@@ -82,17 +52,15 @@ def image_formula(image: etree._Element, classes: str) -> str:
     return f"${tex}$" if _TEX_IMAGE.search(classes) and (tex := image.get("alt", "").strip()) else ""
 
 
-def find_hidden(tree: Tree, classes: list[str], hiding: frozenset[str]) -> Bools:
+def find_hidden(tree: Tree, classes: list[str], styles: list[str], hiding: frozenset[str]) -> Bools:
     """The elements that their own attributes hide."""
     hidden_names = {names for names in set(classes) if not hiding.isdisjoint(names.split())}
-    styles = [element.get(b"style") for element in tree.elements]
-    hidden_styles = {style for style in set(styles) if style and _HIDING_STYLE.search(style)}
-    hidden = np.array(
-        [
-            names in hidden_names or style in hidden_styles or element.get(b"hidden") is not None
-            for element, names, style in zip(tree.elements, classes, styles, strict=True)
-        ]
-    )
+    hidden = np.zeros(len(classes), bool)
+    marked = {value.getparent() for value in _HIDDEN_ATTRIBUTES(tree.elements[0])}
+    hidden_styles = set(filter(_HIDING_STYLE.search, set(styles)))
+    for values, hide in ((classes, hidden_names), (styles, hidden_styles), (tree.elements, marked)):
+        if hide:
+            hidden |= np.fromiter(map(hide.__contains__, values), bool, len(hidden))
     return hidden
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.block_model import BlockModel, score_blocks
+from models.comments import find_comments
 from models.features.blocks import Evidence
-from models.features.scores import WordScores, score_words
+from models.features.scores import score_words
 from models.page import Page
-from models.posts import PostBlocks, find_comments, find_thread
+from models.posts import PostBlocks
+from models.threads import find_thread, rescore_thread
 from models.tree import Bools, Floats
 from models.words import is_empty_reply
 
@@ -26,19 +28,28 @@ class Extraction:
 def extract_learned(page: Page, evidence: Evidence, model: BlockModel) -> Extraction:
     scores = score_words(evidence, model.words)
     chance = score_blocks(evidence, scores, model)
-    kept = choose_blocks(evidence, chance)
-    if _is_thread(scores):
-        posts, kept = find_thread(evidence, chance, kept)
-        spoken = []
-        for post, text in _with_texts(page, posts, kept):
-            if is_empty_reply(text) and spoken:
-                kept[post.body.start : post.body.stop] = False
-            else:
-                spoken.append((post, text))
-        return _complete(page, evidence, chance, kept, spoken, is_thread=True)
-    kept = _whole_tables(page, evidence, chance, _once(page, evidence, kept))
-    comments = _with_texts(page, *find_comments(page, evidence, scores, kept))
-    return _complete(page, evidence, chance, kept, [pair for pair in comments if not is_empty_reply(pair[1])])
+    if scores.is_thread:
+        return _extract_thread(page, evidence, chance)
+    kept, posts = choose_blocks(evidence, chance), []
+    if comments := find_comments(page, evidence, kept):
+        kept &= ~comments.region
+        # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.
+        if scores.forum > 0.25 and len(comments.posts) > 2 and page.length @ comments.spoken > 2 * (page.length @ kept):
+            return _extract_thread(page, evidence, np.maximum(chance, 0.85 * comments.spoken))
+        posts = [pair for pair in _with_texts(page, comments.posts, comments.spoken) if not is_empty_reply(pair[1])]
+    return _complete(page, evidence, chance, _whole_tables(page, evidence, chance, _once(page, evidence, kept)), posts)
+
+
+def _extract_thread(page: Page, evidence: Evidence, chance: Floats) -> Extraction:
+    chance = rescore_thread(page, evidence, chance)
+    posts, kept = find_thread(evidence, chance, choose_blocks(evidence, chance))
+    spoken: list[tuple[PostBlocks, str]] = []
+    for post, text in _with_texts(page, posts, kept):
+        if is_empty_reply(text) and spoken:
+            kept[post.body.start : post.body.stop] = False
+        else:
+            spoken.append((post, text))
+    return _complete(page, evidence, chance, kept, spoken, is_thread=True)
 
 
 def extract_by_climb(page: Page, evidence: Evidence) -> Extraction:
@@ -52,17 +63,10 @@ def extract_given(page: Page, evidence: Evidence, kept: Bools) -> Extraction:
 
 def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
     """The likeliest blocks, as many as give the best expected F1. So a doubtful page still yields its best part."""
-    chance = chance.copy()
-    if evidence.headline is not None:
-        chance[evidence.layout.wording == evidence.layout.wording[evidence.headline]] = 0
     order = np.argsort(-chance, kind="stable")
     gains = (chance * evidence.length)[order].cumsum()
     expected = gains / (evidence.length[order].cumsum() + gains[-1])
     return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > 0)
-
-
-def _is_thread(scores: WordScores) -> bool:
-    return bool(scores.page[0] + 0.5 * (scores.url[0] + scores.declared[0]) > 0.55)
 
 
 def _once(page: Page, evidence: Evidence, kept: Bools) -> Bools:

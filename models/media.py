@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from urllib.parse import urljoin
 
 import numpy as np
@@ -13,11 +14,12 @@ from models.tree import TAG_CODES, Bools, tag_set
 
 # Pages that load pictures late keep a placeholder in `src`, so it comes after their own attributes.
 _SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "file", "src")
-_DECORATION = re.compile(r"avatar|\bicons?\b|emoji|emoticon|smil(?:ie|ey)|spacer\.|blank\.gif|qrcode", re.IGNORECASE)
+_DECORATION = re.compile(r"avatar|icon(?<!\wicon)s?\b|emoji|emoticon|smil(?:ie|ey)|spacer\.|blank\.gif|qrcode")
 _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|epub|wps|et|ofd|ceb|caj|zip|rar|7z|tar|t?gz)(?:$|[?#&\s(（])",
     re.IGNORECASE,
 )
+_NEEDS_RESOLVING = re.compile(r"/[./\\]")
 _IS_FURNITURE = tag_set("nav aside footer header")
 _ATTACHMENT_REACH = 12  # blocks after the body, where notices list their files
 
@@ -35,12 +37,19 @@ def absolute(page: Page, reference: str | None) -> str | None:
         return None
     if reference.startswith(("http://", "https://")):
         return reference
+    if reference[0] == "/" and not _NEEDS_RESOLVING.search(reference):  # most links, and urljoin is slow
+        return _origin(page.document.base_url or "") + reference
     try:
         url = urljoin(page.document.base_url or "", reference)
     except ValueError:
         return None
     scheme, colon, _ = url.partition("/")[0].partition(":")
     return url if not colon or scheme.lower() in ("http", "https", "ftp", "mailto") else None
+
+
+@lru_cache(maxsize=1)
+def _origin(url: str) -> str:
+    return match[0] if (match := re.match(r"https?://[^/?#]*", url, re.IGNORECASE)) else ""
 
 
 def find_images(page: Page, kept: Bools, main: int) -> list[Image]:
@@ -76,7 +85,7 @@ def _image_url(page: Page, image: etree._Element, classes: str) -> str | None:
     url = next(
         filter(None, (absolute(page, source) for source in candidates if source and source[:5] != "data:")), None
     )
-    return None if not url or _DECORATION.search(f"{classes} {url}") else url
+    return None if not url or _DECORATION.search(f"{classes} {url}".lower()) else url
 
 
 def find_attachments(page: Page, kept: Bools) -> list[str]:

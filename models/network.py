@@ -25,4 +25,10 @@ class Network:
 
 
 def sigmoid(values: Floats) -> Floats:
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
+    chance: Floats = 0.5 + 0.5 * np.tanh(0.5 * values)
+    return chance
+
+
+def shift_odds(chance: Floats, by: Floats) -> Floats:
+    """Add to the logarithm of the odds. No chance is so near 0 or 1 that it cannot be moved."""
+    return sigmoid(np.log((chance + 0.002) / (1.002 - chance)) + by)

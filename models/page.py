@@ -29,6 +29,7 @@ class Page:
     tree: Tree
     # For each element
     classes: list[str]
+    styles: list[str]
     hidden: Bools
     first_block: Ints  # the blocks that start inside element i are first_block[i] to stop_block[i]
     stop_block: Ints
@@ -78,7 +79,7 @@ class Page:
     @cached_property
     def offsets(self) -> Ints:
         """Where each block starts in `whole_text`, and where one more would."""
-        return np.cumsum([0, *(len(text) + 1 for text in self.texts)])
+        return np.append(0, (self.characters.sum(axis=1).astype(np.intp) + 1).cumsum())
 
     def sum_inside(self, values: NDArray[Any], elements: Ints | slice = slice(None)) -> Floats:
         """For each element, the sum of a value (or a row of values) over its blocks."""
@@ -94,8 +95,8 @@ def walk(document: Document) -> Page:
     """Flatten a document. This cuts scripts, styles and the head's tags out of its tree."""
     hiding = denoise.strip_unseen(document.root)
     tree = flatten(document.root)
-    classes = [element.get(b"class") or "" for element in tree.elements]
-    hidden = denoise.find_hidden(tree, classes, hiding)
+    classes, styles = tree.attribute(b"class"), tree.attribute(b"style")
+    hidden = denoise.find_hidden(tree, classes, styles, hiding)
     event_element = np.empty(2 * len(classes), np.intp)
     event_element[tree.opens] = event_element[tree.closes] = np.arange(len(classes))
     owner = event_element.copy()
@@ -131,6 +132,7 @@ def walk(document: Document) -> Page:
         document=document,
         tree=tree,
         classes=classes,
+        styles=styles,
         hidden=hidden,
         first_block=np.searchsorted(first, tree.opens),
         stop_block=np.searchsorted(first, tree.closes),
@@ -153,9 +155,9 @@ def walk(document: Document) -> Page:
 
 def _read_pieces(tree: Tree, classes: list[str], hidden: Bools, owner: Ints) -> tuple[list[str], Ints]:
     """The text after each event, and its size without the space around it."""
-    slots = np.empty(len(owner), object)
-    slots[tree.opens] = [element.text or "" for element in tree.elements]
-    slots[tree.closes] = [element.tail or "" for element in tree.elements]
+    slots, count = np.empty(len(owner), object), len(classes)
+    slots[tree.opens] = np.fromiter([element.text or "" for element in tree.elements], object, count)
+    slots[tree.closes] = np.fromiter([element.tail or "" for element in tree.elements], object, count)
     pieces: list[str] = slots.tolist()
     for image in np.flatnonzero(tree.tags == TAG_CODES["img"]).tolist():
         if classes[image]:

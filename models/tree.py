@@ -1,6 +1,8 @@
 """A tree's elements in document order, with its shape as arrays, so that NumPy can do what a recursion would."""
 
 from dataclasses import dataclass
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -12,103 +14,16 @@ Floats = NDArray[np.floating[Any]]
 Bools = NDArray[np.bool_]
 
 BLOCK_TAGS = [
-    "html",
-    "head",
-    "body",
-    "div",
-    "p",
-    "li",
-    "ul",
-    "ol",
-    "dl",
-    "dt",
-    "dd",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "table",
-    "caption",
-    "thead",
-    "tbody",
-    "tfoot",
-    "tr",
-    "td",
-    "th",
-    "pre",
-    "blockquote",
-    "article",
-    "main",
-    "section",
-    "header",
-    "footer",
-    "nav",
-    "aside",
-    "form",
-    "figure",
-    "figcaption",
-    "address",
-    "details",
-    "summary",
-    "center",
-    "fieldset",
-    "legend",
-    "hgroup",
-    "menu",
-    "dir",
-    "dialog",
-    "hr",
-    "br",
-    "xmp",
-    "listing",
-    "plaintext",
-    "marquee",
-    "search",
-]
+    "html", "head", "body", "div", "p", "li", "ul", "ol", "dl", "dt", "dd", "h1", "h2", "h3", "h4", "h5", "h6", "table",
+    "caption", "thead", "tbody", "tfoot", "tr", "td", "th", "pre", "blockquote", "article", "main", "section", "header",
+    "footer", "nav", "aside", "form", "figure", "figcaption", "address", "details", "summary", "center", "fieldset",
+    "legend", "hgroup", "menu", "dir", "dialog", "hr", "br", "xmp", "listing", "plaintext", "marquee", "search",
+]  # fmt: skip
 INLINE_TAGS = [
-    "a",
-    "span",
-    "b",
-    "strong",
-    "i",
-    "em",
-    "u",
-    "font",
-    "small",
-    "big",
-    "sub",
-    "sup",
-    "code",
-    "kbd",
-    "samp",
-    "tt",
-    "var",
-    "cite",
-    "q",
-    "abbr",
-    "time",
-    "label",
-    "button",
-    "input",
-    "img",
-    "picture",
-    "source",
-    "noscript",
-    "mark",
-    "del",
-    "s",
-    "strike",
-    "ins",
-    "ruby",
-    "wbr",
-    "nobr",
-    "bdi",
-    "bdo",
-    "dfn",
-    "math",
-]
+    "a", "span", "b", "strong", "i", "em", "u", "font", "small", "big", "sub", "sup", "code", "kbd", "samp", "tt",
+    "var", "cite", "q", "abbr", "time", "label", "button", "input", "img", "picture", "source", "noscript", "mark",
+    "del", "s", "strike", "ins", "ruby", "wbr", "nobr", "bdi", "bdo", "dfn", "math",
+]  # fmt: skip
 TAG_CODES = {tag: code for code, tag in enumerate(["other", *BLOCK_TAGS, *INLINE_TAGS])}
 
 
@@ -133,6 +48,11 @@ class Tree:
     depth: Ints
     opens: Ints
     closes: Ints
+    height: int
+
+    def attribute(self, name: bytes) -> list[str]:
+        """Each element's value, or an empty one. `map` and a name in bytes spare Python's work for each element."""
+        return list(map(etree._Element.get, self.elements, repeat(name), repeat("")))  # type: ignore[arg-type]
 
     def inherited(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each element, the sum of the values of itself and its ancestors."""
@@ -146,12 +66,12 @@ class Tree:
 
     def nearest(self, marked: Bools) -> Ints:
         """For each element, the closest marked one of itself and its ancestors, or else the root."""
-        return follow(np.where(marked, np.arange(len(marked)), self.parent))
+        return follow(np.where(marked, np.arange(len(marked)), self.parent), self.height)
 
     def count_inside(self, marked: Bools) -> Ints:
         """How many marked elements each element holds, itself included."""
-        before = np.concatenate(([0], marked.cumsum()))
-        return before[self.end] - before[:-1]
+        so_far = marked.cumsum()
+        return so_far[self.end - 1] - so_far + marked
 
     def common_ancestor(self, first: int, last: int) -> int:
         """The lowest element above both of these."""
@@ -159,24 +79,33 @@ class Tree:
         return int(np.flatnonzero(self.end[: first + 1] > last)[-1])
 
 
-def follow(pointers: Ints) -> Ints:
+def follow(pointers: Ints, longest: int) -> Ints:
     """Where each chain of pointers ends. Each round doubles the distance covered."""
-    while ((further := pointers[pointers]) != pointers).any():
-        pointers = further
+    for _ in range(longest.bit_length()):
+        pointers = pointers.take(pointers)
     return pointers
 
 
 def flatten(root: etree._Element) -> Tree:
+    """Only tags and numbers of children are read from lxml, where each call costs. The shape follows from those."""
     elements = list(root.iter())
     count = len(elements)
     position = np.arange(count)
-    index = dict(zip(elements, range(count), strict=True))
-    index[root.getparent()] = 0  # type: ignore[index]
-    parent = np.array([index[element.getparent()] for element in elements])  # type: ignore[index]
-    last_child = position.copy()
-    np.maximum.at(last_child, parent, position)
-    end = follow(last_child) + 1
+    tags = np.fromiter(map(TAG_CODES.get, map(attrgetter("tag"), elements), repeat(0)), np.intp, count)
+    # An element's subtree ends at the first place where fewer elements remain announced, and unread, than at its start.
+    unread = np.ones(count + 1, np.intp)
+    unread[1:] += (np.fromiter(map(len, elements), np.intp, count) - 1).cumsum()
+    end = _next_below(unread)[:count]
     depth = position - np.bincount(end, minlength=count + 1).cumsum()[:count]
-    code = TAG_CODES.get
-    tags = np.array([code(element.tag, 0) for element in elements])  # type: ignore[arg-type]
-    return Tree(elements, tags, parent, end, depth, 2 * position - depth, 2 * end - depth - 1)
+    parent = count - 1 - _next_below(depth[::-1])[::-1]
+    parent[0] = 0
+    return Tree(elements, tags, parent, end, depth, 2 * position - depth, 2 * end - depth - 1, int(depth.max()))
+
+
+def _next_below(values: Ints) -> Ints:
+    """For each place, the next one whose value is one less."""
+    order = values.astype(np.int32).argsort(kind="stable")
+    keys = values[order] * len(values) + order
+    following = np.empty_like(order)
+    following[order] = order[keys.searchsorted(keys - len(values))]
+    return following

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from models.document import Document
+from models.embedded import reveal_body
 from models.extraction import Extraction, extract_by_climb, extract_given, extract_learned
 from models.features.blocks import Evidence, gather_evidence
 from models.features.pages import Counts, count_page, page_features, telling_words, yield_features
@@ -50,6 +51,8 @@ def examine(document: Document, options: Options, models: Models | None = None) 
     declared, scripted = read_declared(document), has_scripts(document)
     drop_selected(document, selectors_for(document.url, options.selectors))
     page = walk(document)
+    if reveal_body(page, declared.article_body):
+        page = walk(document)
     counts = count_page(page)
 
     first = decide_empty(page, scripted) or decide_by_thresholds(
@@ -75,7 +78,7 @@ def examine(document: Document, options: Options, models: Models | None = None) 
 
 def _classify(page: Page, declared: Declared, evidence: Evidence, counts: Counts, models: Models) -> Verdict:
     of_page, telling = page_features(page, declared, evidence, counts), telling_words(page, declared)
-    features = classifier_features(of_page, page.document.url, telling, models.classifier.words)
+    features = classifier_features(of_page, page.document.url, telling, evidence.vocabulary, models.classifier.words)
     return decide_by_classifier(features, models.classifier)
 
 

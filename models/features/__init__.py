@@ -39,17 +39,17 @@ class Features:
         return out
 
     def packed(self) -> "Features":
-        """The same features in one array, which takes less memory."""
+        """The same features in little memory, for training."""
         packed = Features(self._count)
-        packed.add_group("", self.names, self.matrix())
+        packed.add_group("", self.names, self.matrix().astype(np.float16))
         return packed
 
 
 def running_sums(rows: NDArray[Any]) -> Floats:
     """Sums before each column and after the last, so that the sum over any stretch is one subtraction."""
     sums = np.zeros((*rows.shape[:-1], rows.shape[-1] + 1))
-    np.cumsum(rows, axis=-1, out=sums[..., 1:])
-    return sums
+    sums[..., 1:] = rows
+    return sums.cumsum(axis=-1, out=sums)
 
 
 def shifted(rows: NDArray[Any], by: int) -> Floats:

@@ -24,16 +24,27 @@ class Grams:
     starts: Ints
     sizes: Ints
 
+    def bag(self) -> Ints:
+        """The buckets that any of the texts has."""
+        present = np.zeros(1 << BITS, bool)
+        present[self.buckets] = True
+        return present.nonzero()[0]
+
     def score(self, weights: Floats) -> Floats:
         """A row of scores for each row of weights. The last weight of a row is its intercept."""
         sums = np.add.reduceat(weights.take(self.buckets, axis=1), self.starts, axis=1)
-        return sums / np.sqrt(self.sizes, dtype=np.float32) + weights[:, -1:]  # type: ignore[no-any-return]
+        return sums / np.sqrt(self.sizes, dtype=np.float32) + weights[:, -1:]
+
+
+def score_bag(bag: Ints, weights: Floats) -> Floats:
+    """Like `Grams.score`, for one text that has each of these buckets once."""
+    return weights.take(bag, axis=1).sum(axis=1) / max(len(bag), 1) ** 0.5 + weights[:, -1]  # type: ignore[no-any-return]
 
 
 def hash_grams(texts: list[str]) -> Grams:
     """Grams of four characters, or of two where they start with a Han character. All digits are alike."""
     codes = _FOLDED.take(code_points(_PAD.join(["", *texts, ""])), mode="clip")
     pairs = codes[:-1] * _A + codes[1:]
-    hashes = (pairs[:-2] * _B + pairs[2:] * _IS_NARROW[codes[:-3]]) * _C
+    hashes = (pairs[:-2] * _B + pairs[2:] * _IS_NARROW.take(codes[:-3])) * _C
     sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + len(_PAD)
     return Grams((hashes >> (32 - BITS)).astype(np.uint16), sizes.cumsum() - sizes, sizes)

@@ -1,14 +1,18 @@
 """How a page's blocks are grouped: by container, by look and by wording. Arrays only, so training can keep many."""
 
 import re
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 
 import numpy as np
+from lxml import etree
 
-from models.climb import find_containers, first_containers
+from models.climb import first_containers
 from models.features.grams import Grams, hash_grams
 from models.page import Page
-from models.tree import TAG_CODES, Ints
+from models.tree import TAG_CODES, Bools, Ints
 
 LEVELS = 4
 _TAG_NAMES = list(TAG_CODES)
@@ -24,7 +28,7 @@ class Layout:
     parent: Ints
     first_block: Ints
     stop_block: Ints
-    name: Ints  # which of `names` it has: its tag, classes, id and role
+    name: Ints  # which of `names` it has: its tag, id, role, classes and style
     look: Ints  # the same for nodes with the same tag and first class
     path: Ints  # the same for nodes whose ancestors all look alike too
     # For each block
@@ -36,37 +40,50 @@ class Layout:
     names: Grams
     openings: Grams
 
+    @cached_property
+    def leaps(self) -> list[Ints]:
+        """Each node's parent, grandparent, fourth ancestor and so on. Together they reach every ancestor."""
+        leaps = [self.parent]
+        while (further := leaps[-1].take(leaps[-1])).any():
+            leaps.append(further)
+        return leaps
 
-def read_layout(page: Page) -> Layout:
+    def find_named(self, words: tuple[str, ...]) -> Bools:
+        """The nodes that have one of these words in their name. One search of all names spares most of the rest."""
+        found = np.zeros(len(self.name_texts), bool)
+        for word in filter(self._all_names.__contains__, words):
+            found[[number for number, name in enumerate(self.name_texts) if word in name]] = True
+        return found[self.name]
+
+    def blocks_in(self, nodes: Bools) -> Bools:
+        """The blocks whose text lies in these nodes."""
+        if nodes.any():
+            for above in self.leaps:
+                nodes = nodes | nodes.take(above)
+        return nodes[self.leaf]
+
+    @cached_property
+    def _all_names(self) -> str:
+        return " ".join(self.name_texts)
+
+
+def read_layout(page: Page, above: Ints) -> Layout:
+    """`above` is each element's container."""
     tree = page.tree
     is_leaf = np.zeros(len(tree.tags), bool)
     is_leaf[page.leaf] = True
     is_node = tree.count_inside(is_leaf) > 0
     element, node_of = np.flatnonzero(is_node), is_node.cumsum() - 1
 
-    seen: dict[tuple[int, str, str | None, str | None], int] = {}
-    name = np.array(
-        [
-            seen.setdefault((tag, page.classes[i], get(b"id"), get(b"itemprop") or get(b"role")), len(seen))
-            for i, tag in zip(element.tolist(), tree.tags[element].tolist(), strict=True)
-            for get in [tree.elements[i].get]
-        ]
-    )
-    names = [
-        f"{_TAG_NAMES[tag]} {(id_ or '')[:40]} {role or ''} {classes}"[:90].lower() for tag, classes, id_, role in seen
-    ]
-    looks: dict[tuple[int, str], int] = {}
-    look = np.array([looks.setdefault((key[0], _FIRST_WORD.match(key[1])[1]), len(looks)) for key in seen])[name]  # type: ignore[index]
+    name, names, look = _read_names(page, element)
     # Summing scrambled numbers along the ancestry gives one number for each sequence of looks.
     scrambled = np.zeros(len(is_node), np.int64)
     scrambled[element] = (look + 1) ** 3 * 0x9E3779B97F4A7C1 >> 20
     path = np.unique(tree.inherited(scrambled)[element], return_inverse=True)[1]
 
-    above = find_containers(page)
     containers = [first_containers(page, above)]
     for _ in range(LEVELS - 1):
         containers.append(above[containers[-1]])
-    wordings: dict[str, int] = {}
     return Layout(
         element=element,
         parent=node_of[tree.parent[element]],
@@ -78,8 +95,32 @@ def read_layout(page: Page) -> Layout:
         box=node_of[page.box],
         leaf=node_of[page.leaf],
         containers=node_of[np.array(containers)],
-        wording=np.array([wordings.setdefault(text, block) for block, text in enumerate(page.texts)]),
+        wording=_first_places(page.texts),
         name_texts=names,
         names=hash_grams(names),
         openings=hash_grams(page.heads),
     )
+
+
+def _read_names(page: Page, elements: Ints) -> tuple[Ints, list[str], Ints]:
+    """Each node's name, the distinct names, and each node's look. Work on a name is done once, not for each node."""
+    places = elements.tolist()
+    nodes = list(map(page.tree.elements.__getitem__, places))
+    ids, properties = (map(etree._Element.get, nodes, repeat(key), repeat("")) for key in (b"id", b"itemprop"))
+    classes, styles = (map(values.__getitem__, places) for values in (page.classes, page.styles))
+    keys = list(zip(page.tree.tags[elements].tolist(), classes, ids, properties, styles, strict=True))
+    first = _first_places(keys)
+    is_first = first == np.arange(len(keys))
+    distinct, name = list(dict.fromkeys(keys)), (is_first.cumsum() - 1)[first]
+    names = [
+        f"{_TAG_NAMES[tag]} {id_[:30]} {role[:20]} {names[:70]} {style[:30]}".lower()
+        for tag, names, id_, role, style in distinct
+    ]
+    looks = [(key[0], key[1] and _FIRST_WORD.match(key[1])[1]) for key in distinct]  # type: ignore[index]
+    return name, names, _first_places(looks)[name]
+
+
+def _first_places(values: Sequence[Hashable]) -> Ints:
+    """For each value, the first place at which it stands."""
+    places: dict[Hashable, int] = {}
+    return np.fromiter(map(places.setdefault, values, range(len(values))), np.intp, len(values))

@@ -110,6 +110,8 @@ def page_features(page: Page, declared: Declared, evidence: Evidence, counts: Co
         "cut_blocks": sum(text.endswith(("…", "...", "]")) for text in page.texts),
         "dated_blocks": ((digits >= 4) & (length < 40)).sum(),
         "table_text": page.plain @ evidence.in_table,
+        "table_figures": ((digits > 0.4 * length) & ~is_link & evidence.in_table).sum(),
+        "lead_table": evidence.in_table[lead].sum(),
         "lead_prose": prose[lead].sum(),
         "headline_length": 0 if headline is None else length[headline],
         "inputs": len(inputs) - inputs.count("hidden"),

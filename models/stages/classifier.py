@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.features.grams import Grams
+from models.features.grams import Grams, score_bag
 from models.features.pages import url_features
 from models.network import sigmoid
 from models.stages import Verdict
-from models.tree import Floats
+from models.tree import Floats, Ints
 
 NEIGHBOURS = 15
 
@@ -17,7 +17,7 @@ NEIGHBOURS = 15
 class Classifier:
     """Both kinds compare a page with stored ones: support vectors, or the pages that stage 1 decided."""
 
-    words: Floats  # gram weights for the URL, and for the title
+    words: Floats  # gram weights for the URL, for the title, and for the names of the page's elements
     mean: Floats
     scale: Floats
     vectors: Floats
@@ -33,9 +33,13 @@ class Classifier:
         return float(sigmoid(slope * (self.votes @ np.exp(-gamma * distances)) + offset))
 
 
-def classifier_features(of_page: dict[str, float], url: str | None, telling: Grams, words: Floats) -> dict[str, float]:
-    url_words, title_words = telling.score(words).diagonal().tolist()
-    return url_features(url) | {"url_words": url_words if url else 0.5, "title_words": title_words} | of_page
+def classifier_features(
+    of_page: dict[str, float], url: str | None, telling: Grams, vocabulary: Ints, words: Floats
+) -> dict[str, float]:
+    url_words, title_words = telling.score(words[:2]).diagonal().tolist()
+    names = float(score_bag(vocabulary, words[2:])[0])
+    scores = {"url_words": url_words if url else 0.5, "title_words": title_words, "name_words": names}
+    return url_features(url) | scores | of_page
 
 
 def decide_by_classifier(features: dict[str, float], classifier: Classifier) -> Verdict:

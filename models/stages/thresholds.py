@@ -55,7 +55,8 @@ def has_index_url(counts: Any, limits: Thresholds) -> Any:
 
 def decide_by_thresholds(counts: Counts, limits: Thresholds) -> Verdict:
     figures = {name: float(value) for name, value in vars(counts).items() if value != inf}
-    seen = f"{counts.punctuation:.0f} commas and full stops in its plain text, {counts.link_share:.0%} of its text in links"
+    seen = f"{counts.punctuation:.0f} commas and full stops in its plain text"
+    seen += f", {counts.link_share:.0%} of its text in links"
     if has_index_url(counts, limits):
         return Verdict(1, False, 1 - SURE, f"the URL of a home page or directory, with {seen}", figures)
     if has_little_text(counts, limits):

@@ -1,49 +1,51 @@
-"""Fitting the block model, so that each part learns from scores such as it will meet on new sites."""
+"""Fitting the block model, so that the network learns from word scores such as it will meet on new sites."""
 
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.linalg import block_diag
 from sklearn.neural_network import MLPClassifier
 
-from models.block_model import BlockModel, first_pass_features
-from models.features.scores import WordScores, context_features, score_words
+from models.block_model import BlockModel, block_features
+from models.features.scores import WordScores, score_words
 from models.network import Network
 from models.training.labels import convention_of
 from models.training.linear import WordRows
 from models.training.samples import Sample, page_weights
 from models.tree import Floats
 
-HIDDEN = (96, 32)
-ROUNDS = 10
-ROWS_A_ROUND = 120_000
+MEMBERS = 3
+HIDDEN = (40, 16)
+ROUNDS = 40
+ROWS_A_ROUND = 30_000
+ROWS_A_PAGE = 150  # about so many of a page's blocks are kept to draw from, the weighty ones first
+DROPPED = 0.22  # of the features, at random, so that the network leans on none alone
 BLINDED = 0.12
-ALPHA = 0.02
-DROP = 0.0
+ALPHA = 0.07
 
 
 class BlockTrainer:
     def __init__(self, samples: list[Sample]) -> None:
         self._samples = [sample for sample in samples if sample.weights.any()]
-        self.words = cache(WordRows(samples).fit)
+        self._words = cache(WordRows(samples).fit)
 
     def fit(self, left_out: frozenset[int]) -> BlockModel:
+        return BlockModel(self._words(left_out), fit_network(*self.rows(left_out)))
+
+    def rows(self, left_out: frozenset[int]) -> tuple[Floats, Floats, Floats]:
+        """Features, targets and weights."""
         samples = [sample for sample in self._samples if sample.fold not in left_out]
-        random = np.random.default_rng(0)
-        matrices = []
-        for sample in samples:
-            scores = score_words(sample.evidence, self.words(left_out | {sample.fold}))
-            scores = _blinded(scores, random)
-            matrices.append(first_pass_features(sample.evidence, scores, convention_of(sample.label)).matrix().T)
-        targets = np.concatenate([sample.targets for sample in samples])
-        weights = np.concatenate([s.weights * w for s, w in zip(samples, page_weights(samples), strict=True)])
-        first_pass = fit_network([np.concatenate(matrices)], targets, weights, random)
-        contexts = [
-            context_features(sample.evidence, first_pass.predict(matrix.T)).matrix().T
-            for sample, matrix in zip(samples, matrices, strict=True)
-        ]
-        second_pass = fit_network([np.concatenate(matrices), np.concatenate(contexts)], targets, weights, random)
-        return BlockModel(self.words(left_out), first_pass, second_pass)
+        random, parts = np.random.default_rng(0), []
+        for sample, weight in zip(samples, page_weights(samples), strict=True):
+            scores = _blinded(score_words(sample.evidence, self._words(left_out | {sample.fold})), random)
+            features = block_features(sample.evidence, scores, convention_of(sample.label)).matrix()
+            least = sample.weights.sum() / ROWS_A_PAGE
+            used = random.random(len(sample.weights)) * least < sample.weights
+            weights = np.maximum(sample.weights[used], least) * weight
+            parts.append((features[:, used].T, sample.targets[used], weights))
+        features, targets, weights = map(np.concatenate, zip(*parts, strict=True))
+        return np.ascontiguousarray(features), targets, weights
 
 
 def _blinded(scores: WordScores, random: np.random.Generator) -> WordScores:
@@ -55,25 +57,33 @@ def _blinded(scores: WordScores, random: np.random.Generator) -> WordScores:
     return scores
 
 
-def fit_network(parts: list[Floats], targets: Floats, weights: Floats, random: np.random.Generator) -> Network:
-    """Each round draws rows by their weight. The result is the mean of the later rounds, which is steadier."""
-    size = min(ROWS_A_ROUND, max(20_000, 3 * len(targets)))
-    draws = random.choice(len(targets), (ROUNDS, size), p=weights / weights.sum())
-    mlp = MLPClassifier(HIDDEN, alpha=ALPHA, batch_size=512, learning_rate_init=0.002, shuffle=False, random_state=0)
-    first = np.hstack([part[draws[0]] for part in parts])
-    mean, scale = first.mean(axis=0), first.std(axis=0) + 0.1
+def fit_network(features: Floats, targets: Floats, weights: Floats) -> Network:
+    """Several small networks, joined as one that gives the mean of their odds. That errs less than one large one."""
+    random, shares = np.random.default_rng(0), weights / weights.sum()
+    typical = features[random.choice(len(targets), 20_000, p=shares)]
+    mean, scale = typical.mean(axis=0), typical.std(axis=0) + 0.1
+    features = (features - mean) / scale
+    first, middle, last = zip(*(_fit_member(features, targets, shares, seed) for seed in range(MEMBERS)), strict=True)
+    inputs = np.vstack(first)
+    inputs[:, :-1] /= scale
+    inputs[:, -1] -= inputs[:, :-1] @ mean
+    hidden = np.column_stack((block_diag(*(one[:, :-1] for one in middle)), np.vstack(middle)[:, -1]))
+    output = np.append([one[:, :-1] for one in last], sum(one[0, -1] for one in last))[None] / MEMBERS
+    return Network([inputs, hidden, output])
+
+
+def _fit_member(features: Floats, targets: Floats, shares: Floats, seed: int) -> list[Floats]:
+    """Each round draws rows by their share. The result is the mean of the later rounds, which is steadier."""
+    random, size = np.random.default_rng(seed), min(ROWS_A_ROUND, max(2000, len(targets)))
+    mlp = MLPClassifier(HIDDEN, alpha=ALPHA, batch_size=500, learning_rate_init=0.003, shuffle=False, random_state=seed)
+    # The same masks meet other rows in each round. Making new ones would cost more than the round.
+    masks = (random.random((size, features.shape[1]), np.float32) > DROPPED) / np.float32(1 - DROPPED)
     later: list[list[Floats]] = []
-    for number, rows in enumerate(np.array_split(draws.ravel(), 4 * ROUNDS)):
-        features = (np.hstack([part[rows] for part in parts]) - mean) / scale
-        if DROP:
-            features *= (random.random(features.shape, np.float32) > DROP) / np.float32(1 - DROP)
-        mlp.partial_fit(features, random.random(len(rows)) < targets[rows], classes=[False, True])
-        if number >= 2 * ROUNDS:
+    for number, rows in enumerate(random.choice(len(targets), (ROUNDS, size), p=shares)):
+        mlp.partial_fit(features[rows] * masks, random.random(size) < targets[rows], classes=[False, True])
+        if number >= ROUNDS / 2:
             later.append(layers_of(mlp))
-    layers = [np.mean(layer, axis=0) for layer in zip(*later, strict=True)]
-    layers[0][:, :-1] /= scale
-    layers[0][:, -1] -= layers[0][:, :-1] @ mean
-    return Network(layers)
+    return [np.mean(layer, axis=0) for layer in zip(*later, strict=True)]
 
 
 def layers_of(mlp: MLPClassifier) -> list[Floats]:

@@ -21,9 +21,12 @@ Label = dict[str, Any]
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
 _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
-_FIELD_TYPES = {"url": str, "topic": bool, "kind": str, "text": str, "ngram": int} | dict.fromkeys(
-    ("with", "without", "once", "posts", "table"), list
-)
+_FIELD_TYPES = {
+    **dict.fromkeys(("url", "kind", "text", "title", "author", "date"), (str, "a string")),
+    **dict.fromkeys(("topic", "text_has_title"), (bool, "true or false")),
+    **dict.fromkeys(("with", "without", "once", "posts", "table"), (list, "a list")),
+    "ngram": (int, "a whole number"),
+}
 _GRAM = 4
 
 
@@ -69,9 +72,13 @@ def _checked(value: object) -> Label:
     label = {name.strip().lower(): field for name, field in value.items() if field is not None}
     if "url" not in label:
         raise ValueError("it has no url")
-    for name, kind in _FIELD_TYPES.items():
-        if not isinstance(label.get(name, kind()), kind):
-            raise ValueError(f"{name} must be a JSON {kind.__name__}")
+    if isinstance(label.get("author"), list):
+        label["author"] = "; ".join(map(str, label["author"]))
+    for name, (kind, wanted) in _FIELD_TYPES.items():
+        if not isinstance(field := label.get(name, kind()), kind):
+            raise ValueError(f"{name} must be {wanted}")
+        if isinstance(field, list) and name != "table" and not all(isinstance(part, str) for part in field):
+            raise ValueError(f"{name} must be a list of strings")
     if "kind" in label:
         label["kind"] = label["kind"].strip().lower()
     return label
@@ -87,6 +94,10 @@ def convention_of(label: Label) -> Floats:
     return np.array([label.get("ngram") == 1, bool(label.get("text_has_title")), not reference_of(label)], np.float32)
 
 
+def is_forum(label: Label) -> bool:
+    return label.get("kind") in ("forum", "forum-thread") or "posts" in label
+
+
 def reference_of(label: Label) -> str:
     return str(label.get("text") or "\n".join(label.get("posts", [])))
 
@@ -94,7 +105,7 @@ def reference_of(label: Label) -> str:
 def label_blocks(page: Page, label: Label) -> Floats:
     """The share of each block that is content; NaN where the label does not say."""
     if reference := reference_of(label):
-        return _match_reference(page, unescape(reference))
+        return _forgive_cut(page, _match_reference(page, unescape(reference)))
     targets = np.full(len(page.texts), np.nan)
     for side, value in (("without", 0), ("with", 1)):
         for snippet in label.get(side, []):
@@ -108,6 +119,17 @@ def label_blocks(page: Page, label: Label) -> Floats:
     return targets
 
 
+def _forgive_cut(page: Page, targets: Floats) -> Floats:
+    """Some references stop, or skip, in the middle of a long text. They say nothing of what they leave out there."""
+    kinship = page.tree.parent[page.box] * 256 + page.tree.tags[page.box]
+    sentences = (page.plain > 80) & (page.punctuation > 1)
+    left_out = sentences & (targets < 0.1) & np.isin(kinship, kinship[sentences & (targets > 0.9)])
+    if left_out.sum() >= 5 and page.length @ left_out > 0.15 * (page.length @ (targets > 0.5)):
+        first, last = np.flatnonzero(left_out)[[0, -1]]
+        targets[first : last + 1][targets[first : last + 1] < 0.5] = np.nan
+    return targets
+
+
 def _match_reference(page: Page, reference: str) -> Floats:
     wanted, words = tokens(reference), [tokens(text) for text in page.texts]
     stream = [word for block in words for word in block]
@@ -115,7 +137,7 @@ def _match_reference(page: Page, reference: str) -> Floats:
     hits = [gram in grams for gram in zip(*(stream[i:] for i in range(_GRAM)), strict=False)]
     covered = np.convolve(hits or [0], np.ones(_GRAM))[: len(stream)] > 0
     sizes = np.array([len(block) for block in words])
-    targets = np.bincount(np.repeat(np.arange(len(words)), sizes), covered, len(words)) / sizes.clip(1)
+    targets: Floats = np.bincount(np.repeat(np.arange(len(words)), sizes), covered, len(words)) / sizes.clip(1)
     phrases = [" ".join(block) for block in words]
     lines = {" ".join(tokens(line)) for line in reference.splitlines()}
     targets[[phrase in lines for phrase in phrases]] = 1

@@ -7,12 +7,17 @@ from sklearn.linear_model import Ridge
 from models.features import running_sums
 from models.features.grams import BITS, Grams
 from models.features.scores import WordWeights
+from models.training.labels import is_forum
 from models.training.samples import Sample, page_weights
 from models.tree import Floats, Ints
 
-FORUM_KINDS = ("forum", "forum-thread")
 _COMMERCIAL_KINDS = ("service", "product", "collection", "listing")
 _OPENINGS_A_PAGE = 80
+
+
+def bag_row(bag: Ints) -> sparse.csr_array:
+    """The row whose product with weights is `score_bag` without the intercept."""
+    return gram_matrix(Grams(bag.astype(np.uint16), np.array([0]), np.array([len(bag)])))
 
 
 def gram_matrix(grams: Grams) -> sparse.csr_array:
@@ -49,27 +54,26 @@ class Rows:
 
 class WordRows:
     def __init__(self, samples: list[Sample]) -> None:
-        self._names, self._pages, self._openings, self._address = Rows(2), Rows(1), Rows(2), Rows(1)
+        self._names, self._pages, self._openings, self._address = Rows(2), Rows(0.3), Rows(2), Rows(1)
         random = np.random.default_rng(0)
         for sample, weight in zip(samples, page_weights(samples), strict=True):
-            self._add(sample, weight, random)
+            if not sample.is_variant:
+                self._add(sample, weight, random)
 
     def fit(self, left_out: frozenset[int]) -> WordWeights:
-        names = np.vstack((self._names.fit(left_out), self._pages.fit(left_out)))
-        return WordWeights(names, self._openings.fit(left_out), self._address.fit(left_out))
+        return WordWeights(*(rows.fit(left_out) for rows in (self._names, self._pages, self._openings, self._address)))
 
     def _add(self, sample: Sample, weight: float, random: np.random.Generator) -> None:
         layout, kind = sample.evidence.layout, sample.label.get("kind")
         names = gram_matrix(layout.names)
-        of_page = np.array([[kind in FORUM_KINDS or "posts" in sample.label, kind in _COMMERCIAL_KINDS]], float)
+        of_page = np.array([[is_forum(sample.label), kind in _COMMERCIAL_KINDS]], float)
         page_weight = np.array([weight * (sample.label.get("topic") is not False)])
-        whole = sparse.csr_array(np.full((1, names.shape[0]), names.shape[0] ** -0.5, np.float32)) @ names
-        self._pages.add(whole, of_page, page_weight, sample.fold)
+        self._pages.add(bag_row(sample.evidence.vocabulary), of_page, page_weight, sample.fold)
         self._address.add(
             gram_matrix(sample.evidence.address), of_page.repeat(2, 0), page_weight.repeat(2), sample.fold
         )
 
-        targets, weights = _name_targets(sample, is_forum=bool(of_page[0, 0]))
+        targets, weights = _name_targets(sample)
         self._names.add(names[weights > 0], targets[weights > 0], weights[weights > 0] * weight, sample.fold)
         known = np.flatnonzero((sample.weights > 0) & (layout.wording == np.arange(len(layout.wording))))
         chosen = np.sort(random.permutation(known)[:_OPENINGS_A_PAGE])
@@ -77,7 +81,7 @@ class WordRows:
         self._openings.add(rows, sample.targets[chosen, None], np.full(len(chosen), weight), sample.fold)
 
 
-def _name_targets(sample: Sample, is_forum: bool) -> tuple[Floats, Floats]:
+def _name_targets(sample: Sample) -> tuple[Floats, Floats]:
     """For each name on the page, the mean of its nodes' NAME_SCORES, and how much that is worth."""
     layout, length = sample.evidence.layout, sample.evidence.length * (sample.weights > 0)
     sums = running_sums(np.array([length * sample.targets, length]))
@@ -89,7 +93,7 @@ def _name_targets(sample: Sample, is_forum: bool) -> tuple[Floats, Floats]:
     for _ in range(12):
         above = np.where(size[above] < 3 * size, layout.parent[above], above)
     main = 2 * content / (size + sums[0, -1] + 1) * sample.is_whole
-    scores = np.array([share, main, share - share[above], share * is_forum])
+    scores = np.array([share, main, share - share[above], share * is_forum(sample.label)])
     known = (size > 0) * 1.0
     nodes = np.bincount(layout.name, known)
     means = np.array([np.bincount(layout.name, row * known) for row in scores]) / nodes.clip(1)

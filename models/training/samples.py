@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,12 +11,14 @@ from models.errors import PageError
 from models.features.blocks import Evidence, gather_evidence
 from models.features.grams import Grams
 from models.features.pages import Counts, count_page, page_features, telling_words
-from models.metadata import read_declared
-from models.page import walk
-from models.training.labels import Label, LabelledPage, label_blocks, reference_of
+from models.metadata import Declared, read_declared
+from models.page import Page, walk
+from models.training.labels import Label, LabelledPage, is_forum, label_blocks, reference_of
+from models.training.variants import vary
 from models.tree import Floats
 
 FOLDS = 5
+VARIANT_WEIGHT = 0.35
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Sample:
     telling: Grams
     targets: Floats  # for each block, the share that is content
     weights: Floats  # for each block; 0 where the label says nothing
+    is_variant: bool
     fold: int = 0
 
     @property
@@ -39,15 +42,25 @@ class Sample:
         return bool(reference_of(self.label)) and bool(self.weights.any())
 
 
-def make_sample(labelled: LabelledPage) -> Sample | None:
-    """None for a page without text, or past a limit: there is nothing to learn from it."""
+def make_samples(labelled: LabelledPage) -> list[Sample]:
+    """The page, and a variant if its whole text is labelled. A page without text, or past a limit, teaches nothing."""
     try:
         document = parse(labelled.body, labelled.url, labelled.content_type)
     except PageError:
-        return None
+        return []
     declared, page = read_declared(document), walk(document)
     if not page.texts:
-        return None
+        return []
+    samples = [sample := _measure(labelled, declared, page, is_variant=False)]
+    random = np.random.default_rng(zlib.crc32(labelled.url.encode()))
+    if sample.is_whole and (label := vary(page, sample.targets > 0.5, sample.label, is_forum(sample.label), random)):
+        declared, page = replace(declared, headline=[]), walk(document)
+        if page.texts:
+            samples.append(_measure(replace(labelled, label=label), declared, page, is_variant=True))
+    return samples
+
+
+def _measure(labelled: LabelledPage, declared: Declared, page: Page, is_variant: bool) -> Sample:
     evidence, targets = gather_evidence(page, declared), label_blocks(page, labelled.label)
     known = ~np.isnan(targets)
     targets = np.nan_to_num(targets)
@@ -62,8 +75,10 @@ def make_sample(labelled: LabelledPage) -> Sample | None:
     else:
         weights = known * 0.4 / max(known.sum(), 8)
     counts = count_page(page)
-    measured = evidence, counts, page_features(page, declared, evidence, counts), telling_words(page, declared)
-    return Sample(labelled.collection, labelled.url, labelled.site, labelled.label, *measured, targets, weights)
+    of_page, telling = page_features(page, declared, evidence, counts), telling_words(page, declared)
+    named = labelled.collection, labelled.url, labelled.site, labelled.label
+    evidence = replace(evidence, features=evidence.features.packed())
+    return Sample(*named, evidence, counts, of_page, telling, targets, weights, is_variant)
 
 
 def assign_folds(samples: list[Sample]) -> None:
@@ -79,7 +94,8 @@ def fold_of(site: str) -> int:
 
 def page_weights(samples: list[Sample]) -> Floats:
     """Big collections and big sites count for more than small ones, but not in proportion."""
-    collections = Counter(sample.collection for sample in samples)
-    sites = Counter(sample.site for sample in samples)
-    weights = np.array([collections[s.collection] ** -0.4 * sites[s.site] ** -0.4 for s in samples])
+    collections = Counter(sample.collection for sample in samples if not sample.is_variant)
+    sites = Counter(sample.site for sample in samples if not sample.is_variant)
+    weights = np.array([(max(collections[s.collection] * sites[s.site], 1)) ** -0.4 for s in samples])
+    weights[[sample.is_variant for sample in samples]] *= VARIANT_WEIGHT
     return weights / weights.mean()  # type: ignore[no-any-return]

@@ -20,7 +20,7 @@ from models.network import Network
 from models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
 from models.stages.feedback import HOPELESS, feedback_features
 from models.stages.thresholds import Thresholds, decide_by_thresholds, has_index_url, has_little_text, has_much_text
-from models.training.linear import Rows, gram_matrix
+from models.training.linear import Rows, bag_row, gram_matrix
 from models.training.samples import Sample, page_weights
 from models.tree import Bools, Floats
 
@@ -48,7 +48,9 @@ _CHOICES = {
     },
 }
 _LISTS = ("listing", "collection")
-C, GAMMA, LISTW = 2.0, 0.5, 0.3
+_LIST_WEIGHT = 0.05
+_COST_OF_LOSS = 2  # losing a topic page is so many times as bad as keeping another
+_C, _GAMMA = 2.0, 0.5
 
 
 def topic_labels(samples: list[Sample]) -> tuple[list[Sample], Bools, Floats]:
@@ -60,8 +62,9 @@ def topic_labels(samples: list[Sample]) -> tuple[list[Sample], Bools, Floats]:
     is_topic = np.array([s.label.get("topic", False) for s in known], bool)
     if not known:
         return known, is_topic, np.empty(0)
-    weights = page_weights(known) * [1 if "topic" in s.label else LISTW for s in known]
-    return known, is_topic, weights * len(known) / 2 / np.bincount(is_topic, weights)[is_topic * 1]
+    weights = page_weights(known) * [1 if "topic" in s.label else _LIST_WEIGHT for s in known]
+    shares = np.where(is_topic, _COST_OF_LOSS, 1) / (_COST_OF_LOSS + 1)
+    return known, is_topic, weights * len(known) * shares / np.bincount(is_topic, weights)[is_topic * 1]
 
 
 def fit_thresholds(samples: list[Sample]) -> Thresholds:
@@ -89,10 +92,10 @@ def fit_svm(samples: list[Sample]) -> tuple[Classifier, Floats]:
     )
     is_topic, weights, folds = np.tile(is_topic, 2), np.append(weights, weights / 2), np.tile(folds, 2)
     mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.05
-    rows, gamma = (rows - mean) / scale, GAMMA / rows.shape[1]
+    rows, gamma = (rows - mean) / scale, _GAMMA / rows.shape[1]
 
     def fit(used: Any) -> SVC:
-        return SVC(C=C, gamma=gamma).fit(rows[used], is_topic[used], weights[used])
+        return SVC(C=_C, gamma=gamma).fit(rows[used], is_topic[used], weights[used])
 
     svm = fit(slice(None))
     margins = svm.decision_function(rows)
@@ -116,7 +119,7 @@ def fit_neighbours(samples: list[Sample], thresholds: Thresholds) -> Classifier:
         )
     random, size = np.random.default_rng(0), min(fewest, 1000)
     chosen = [side[i] for side in sides for i in random.permutation(len(side))[:size]]
-    words = np.zeros((2, (1 << BITS) + 1), np.float32)
+    words = np.zeros((3, (1 << BITS) + 1), np.float32)
     rows = np.array([_row(sample, sample.url, words) for sample in chosen], np.float32)
     mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.5
     return Classifier(words, mean, scale, (rows - mean) / scale, np.repeat([0.0, 1.0], size), np.empty(0))
@@ -146,15 +149,16 @@ def fit_feedback(samples: list[Sample], scores: Floats, thresholds: Thresholds, 
 
 
 def _row(sample: Sample, url: str, words: Floats) -> list[float]:
-    return list(classifier_features(sample.of_page, url, sample.telling, words).values())
+    return list(classifier_features(sample.of_page, url, sample.telling, sample.evidence.vocabulary, words).values())
 
 
 def _word_rows(samples: list[Sample], is_topic: Bools, weights: Floats) -> list[Rows]:
-    regressions = [Rows(1), Rows(1)]
+    regressions = [Rows(1), Rows(1), Rows(0.5)]
     for sample, target, weight in zip(samples, is_topic, weights, strict=True):
         matrix = gram_matrix(sample.telling)
-        for row, regression in enumerate(regressions):
-            regression.add(matrix[[row]], np.array([[target]], float), np.array([weight]), sample.fold)
+        rows = matrix[[0]], matrix[[1]], bag_row(sample.evidence.vocabulary)
+        for row, regression in zip(rows, regressions, strict=True):
+            regression.add(row, np.array([[target]], float), np.array([weight]), sample.fold)
     return regressions
 
 

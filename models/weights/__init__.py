@@ -66,9 +66,9 @@ def save_model(folder: Path, name: str, model: Model) -> None:
 def _to_arrays(model: Model) -> dict[str, Floats]:
     if isinstance(model, BlockModel):
         words = {name: rows.astype(np.float16) for name, rows in vars(model.words).items()}
-        return words | _layers("first", model.first_pass) | _layers("second", model.second_pass)
+        return words | _layers(model.network)
     if isinstance(model, Network):
-        return _layers("layer", model)
+        return _layers(model)
     if isinstance(model, Thresholds):
         return {"values": np.array(astuple(model), np.float32)}
     return vars(model) | {"words": model.words.astype(np.float16)}
@@ -77,17 +77,17 @@ def _to_arrays(model: Model) -> dict[str, Floats]:
 def _from_arrays(name: str, arrays: dict[str, Floats]) -> Model:
     if name == "blocks":
         words = WordWeights(*(arrays[field.name] for field in fields(WordWeights)))
-        return BlockModel(words, _network("first", arrays), _network("second", arrays))
+        return BlockModel(words, _network(arrays))
     if name == "feedback":
-        return _network("layer", arrays)
+        return _network(arrays)
     if name == "thresholds":
         return Thresholds(*arrays["values"].astype(float).round(4).tolist())
     return Classifier(*(arrays[field.name] for field in fields(Classifier)))
 
 
-def _layers(prefix: str, network: Network) -> dict[str, Floats]:
-    return {f"{prefix}{depth}": layer.astype(np.float32) for depth, layer in enumerate(network.layers)}
+def _layers(network: Network) -> dict[str, Floats]:
+    return {f"layer{depth}": layer.astype(np.float32) for depth, layer in enumerate(network.layers)}
 
 
-def _network(prefix: str, arrays: dict[str, Floats]) -> Network:
-    return Network([arrays[key] for key in sorted(arrays) if key.startswith(prefix)])
+def _network(arrays: dict[str, Floats]) -> Network:
+    return Network([arrays[key] for key in sorted(arrays) if key.startswith("layer")])

@@ -2,6 +2,7 @@
 
 import re
 from importlib.resources import files
+from itertools import groupby
 
 import numpy as np
 
@@ -21,22 +22,19 @@ def _read_lists() -> dict[str, list[str]]:
 
 
 _LISTS = _read_lists()
-_OPENINGS: dict[str, list[tuple[str, int]]] = {}
-for _column, _mark in enumerate(MARKS):
-    for _phrase in _LISTS[_mark]:
-        _OPENINGS.setdefault(_phrase[:2], []).append((_phrase, _column))
+_COLUMNS = {phrase: column for column, mark in enumerate(MARKS) for phrase in _LISTS[mark]}
+# Looking up a block's first two characters spares it a try of every phrase.
+_OPENINGS = {start: tuple(phrases) for start, phrases in groupby(sorted(_COLUMNS), lambda phrase: phrase[:2])}
 _EMPTY_WORDS = re.compile("|".join(map(re.escape, sorted(_LISTS["empty reply"], key=len, reverse=True))))
 
 
 def mark_stock_phrases(heads: list[str]) -> Floats:
-    """For each block's lower-case opening, a row with 1 for each list in MARKS that has a phrase of it."""
+    """For each block's lower-case opening, a row with 1 for the list in MARKS that has its opening phrase."""
     marks = np.zeros((len(heads), len(MARKS)), np.float32)
     for row, head in enumerate(heads):
         head = head.lstrip("([（【*—-•▲> 0123456789")
-        # Looking up the first two characters spares each block a try of every phrase.
-        for phrase, column in _OPENINGS.get(head[:2], ()):
-            if head.startswith(phrase):
-                marks[row, column] = 1
+        if head.startswith(phrases := _OPENINGS.get(head[:2], ())):
+            marks[row, _COLUMNS[max(filter(head.startswith, phrases))]] = 1
     joined = "\0".join(heads)
     for phrase in _LISTS["legal anywhere"]:
         if phrase in joined:

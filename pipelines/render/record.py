@@ -58,6 +58,9 @@ def _add_metadata(record: Record, page: Page, declared: Declared, extraction: Ex
     for post, text in extraction.posts:
         author, published = read_byline(page, post.span.start, post.span.stop, post.body)
         record["posts"].append(Post(text=text, author=author, published=published))
+    if extraction.kind == "forum" and record["posts"]:
+        record["author"] = record["author"] or record["posts"][0]["author"]
+        record["published"] = record["published"] or record["posts"][0]["published"]
     # Text that nobody signed, in a box for comments, is the box's own: its rules, or an invitation to write.
     if extraction.kind != "forum" and not any(post["author"] or post["published"] for post in record["posts"]):
         record["posts"] = record["posts"] if len(record["posts"]) > 1 else []
