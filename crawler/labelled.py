@@ -42,9 +42,8 @@ class LabelledSets:
                     label = labels[key] if labels else {"url": capture.url}
                     yield LabelledPage(folder, capture.url, capture.content_type, body, label)
             if not seen:
-                raise ModelError(
-                    f"{folder}: its archives hold no page" + f" that {LABELS} names" * (labels is not None)
-                )
+                wanted = "page" if labels is None else f"page that {LABELS} names"
+                raise ModelError(f"{folder}: its archives hold no {wanted}")
             if missing := [key for key in labels or () if key not in seen]:
                 say(f"Warning: {folder}: no page for {len(missing):,} of the labels, such as {missing[0]}")
 

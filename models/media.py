@@ -69,7 +69,7 @@ def find_images(page: Page, kept: Bools, main: int) -> list[Image]:
     is_caption &= in_figure | ((following > first) & (following <= last))
     near = (following >= first - 3) & (following <= last + 1)
     shown = ~tree.within(page.hidden & (page.stop_block == page.first_block))[images]
-    found = {}
+    found: dict[str, Image] = {}
     for image in images[((kept_length > 0.3 * length) | is_caption) & near & shown].tolist():
         element = tree.elements[image]
         if not page.pieces[tree.opens[image]] and (url := _image_url(page, element, page.classes[image])):

@@ -52,7 +52,7 @@ class Tree:
 
     def attribute(self, name: bytes) -> list[str]:
         """Each element's value, or an empty one. `map` and a name in bytes spare Python's work for each element."""
-        return list(map(etree._Element.get, self.elements, repeat(name), repeat("")))  # type: ignore[arg-type]
+        return list(map(etree._Element.get, self.elements, repeat(name), repeat("")))
 
     def inherited(self, values: NDArray[Any]) -> NDArray[Any]:
         """For each element, the sum of the values of itself and its ancestors."""
@@ -71,7 +71,8 @@ class Tree:
     def count_inside(self, marked: Bools) -> Ints:
         """How many marked elements each element holds, itself included."""
         so_far = marked.cumsum()
-        return so_far[self.end - 1] - so_far + marked
+        inside: Ints = so_far[self.end - 1] - so_far + marked
+        return inside
 
     def common_ancestor(self, first: int, last: int) -> int:
         """The lowest element above both of these."""

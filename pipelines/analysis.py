@@ -71,7 +71,7 @@ def examine(document: Document, options: Options, models: Models | None = None) 
 
     extraction, is_learned = _extract(page, evidence, options, models)
     if not hopeless:
-        yielded = yield_features(evidence, extraction.chance, extraction.kept)
+        yielded = yield_features(evidence, extraction.chance, extraction.kept, extraction.kind == "forum")
         verdicts.append(decide_by_yield(verdicts[-1], yielded, models.feedback if is_learned else None))
     return Analysis(page, declared, verdicts, extraction)
 

@@ -91,7 +91,9 @@ def page_features(page: Page, declared: Declared, evidence: Evidence, counts: Co
     lead = slice(0, 0) if headline is None else slice(headline + 1, headline + 16)
     is_link, is_heading = page.link_share > 0.5, IS_HEADING[tree.tags[page.box]]
     digits = page.characters[:, Character.DIGIT]
+    is_figure = (digits > 0.4 * length) & ~is_link & evidence.in_table
     inputs = [tree.elements[i].get(b"type", "") for i in np.flatnonzero(tree.tags == TAG_CODES["input"]).tolist()]
+    title = "" if headline is None else page.texts[headline]
     alike = layout.path[layout.box]
     after_link = np.append(False, (is_link & (length > 20))[:-1])
     sizes = {
@@ -110,8 +112,11 @@ def page_features(page: Page, declared: Declared, evidence: Evidence, counts: Co
         "cut_blocks": sum(text.endswith(("…", "...", "]")) for text in page.texts),
         "dated_blocks": ((digits >= 4) & (length < 40)).sum(),
         "table_text": page.plain @ evidence.in_table,
-        "table_figures": ((digits > 0.4 * length) & ~is_link & evidence.in_table).sum(),
+        "table_figures": is_figure.sum(),
         "lead_table": evidence.in_table[lead].sum(),
+        "title_echoes": sum(len(text) < len(title) + 12 and text.endswith(title) for text in page.texts)
+        if title
+        else 0,
         "lead_prose": prose[lead].sum(),
         "headline_length": 0 if headline is None else length[headline],
         "inputs": len(inputs) - inputs.count("hidden"),
@@ -123,6 +128,7 @@ def page_features(page: Page, declared: Declared, evidence: Evidence, counts: Co
         "lead_link_share": length[lead] @ page.link_share[lead] / (length[lead].sum() + 1),
         "table_link_share": (length * page.link_share) @ evidence.in_table / (length @ evidence.in_table + 1),
         "prose_after_links": prose @ after_link / (prose.sum() + 1),
+        "table_figure_share": is_figure.sum() / (evidence.in_table.sum() + 5),
         "has_headline": headline is not None,
         "headline_is_heading": headline is not None and is_heading[headline],
         "has_password": "password" in inputs,
@@ -135,7 +141,7 @@ def page_features(page: Page, declared: Declared, evidence: Evidence, counts: Co
     return dict(zip(sizes, logs, strict=True)) | {name: float(share) for name, share in shares.items()}
 
 
-def yield_features(evidence: Evidence, chance: Floats, kept: Bools) -> dict[str, float]:
+def yield_features(evidence: Evidence, chance: Floats, kept: Bools, is_thread: bool) -> dict[str, float]:
     """Stage 3's view of what the extraction yielded."""
     length = evidence.length * kept
     total = length.sum() + 1
@@ -158,5 +164,6 @@ def yield_features(evidence: Evidence, chance: Floats, kept: Bools) -> dict[str,
         "highest_chance": chance.max(),
         "doubtful_length": np.log1p((chance * (1 - chance)) @ evidence.length / total),
         "starts_at_headline": near,
+        "is_thread": is_thread,
     }
     return {name: float(value) for name, value in features.items()}

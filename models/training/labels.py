@@ -135,7 +135,7 @@ def _match_reference(page: Page, reference: str) -> Floats:
     stream = [word for block in words for word in block]
     grams = set(zip(*(wanted[i:] for i in range(_GRAM)), strict=False))
     hits = [gram in grams for gram in zip(*(stream[i:] for i in range(_GRAM)), strict=False)]
-    covered = np.convolve(hits or [0], np.ones(_GRAM))[: len(stream)] > 0
+    covered = np.convolve(hits or [False], np.ones(_GRAM))[: len(stream)] > 0
     sizes = np.array([len(block) for block in words])
     targets: Floats = np.bincount(np.repeat(np.arange(len(words)), sizes), covered, len(words)) / sizes.clip(1)
     phrases = [" ".join(block) for block in words]

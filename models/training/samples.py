@@ -13,8 +13,8 @@ from models.features.grams import Grams
 from models.features.pages import Counts, count_page, page_features, telling_words
 from models.metadata import Declared, read_declared
 from models.page import Page, walk
-from models.training.labels import Label, LabelledPage, is_forum, label_blocks, reference_of
-from models.training.variants import vary
+from models.training.labels import Label, LabelledPage, label_blocks, reference_of
+from models.training.variants import tabulate_list, vary
 from models.tree import Floats
 
 FOLDS = 5
@@ -43,7 +43,7 @@ class Sample:
 
 
 def make_samples(labelled: LabelledPage) -> list[Sample]:
-    """The page, and a variant if its whole text is labelled. A page without text, or past a limit, teaches nothing."""
+    """The page, and a variant if it lends itself. A page without text, or past a limit, teaches nothing."""
     try:
         document = parse(labelled.body, labelled.url, labelled.content_type)
     except PageError:
@@ -53,7 +53,12 @@ def make_samples(labelled: LabelledPage) -> list[Sample]:
         return []
     samples = [sample := _measure(labelled, declared, page, is_variant=False)]
     random = np.random.default_rng(zlib.crc32(labelled.url.encode()))
-    if sample.is_whole and (label := vary(page, sample.targets > 0.5, sample.label, is_forum(sample.label), random)):
+    label = None
+    if sample.is_whole:
+        label = vary(page, sample.targets > 0.5, sample.label, random)
+    elif sample.label.get("topic") is False and sample.label.get("kind") in ("list", "section"):
+        label = tabulate_list(page, sample.label, random)
+    if label:
         declared, page = replace(declared, headline=[]), walk(document)
         if page.texts:
             samples.append(_measure(replace(labelled, label=label), declared, page, is_variant=True))

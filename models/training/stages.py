@@ -26,7 +26,7 @@ from models.tree import Bools, Floats
 
 FEWEST_PAGES = 5  # of each class
 # One wrong verdict costs a rule as much as this many right ones gain it.
-_COST_OF_ERROR = 60
+_COST_OF_ERROR = 200
 _NEVER = Thresholds(topic_punctuation=inf, reject_punctuation=0, reject_url_levels=0, reject_directory=0)
 _CHOICES = {
     has_much_text: {
@@ -50,7 +50,7 @@ _CHOICES = {
 _LISTS = ("listing", "collection")
 _LIST_WEIGHT = 0.05
 _COST_OF_LOSS = 2  # losing a topic page is so many times as bad as keeping another
-_C, _GAMMA = 2.0, 0.5
+_C, _GAMMA = 1.0, 0.5
 
 
 def topic_labels(samples: list[Sample]) -> tuple[list[Sample], Bools, Floats]:
@@ -135,8 +135,9 @@ def fit_feedback(samples: list[Sample], scores: Floats, thresholds: Thresholds, 
     for number, (sample, score) in enumerate(zip(known, scores.tolist(), strict=True)):
         first = decide_by_thresholds(sample.counts, thresholds)
         if (earlier := score if first.is_topic is None else first.score) >= HOPELESS:
-            chance = score_blocks(sample.evidence, score_words(sample.evidence, blocks.words), blocks)
-            yielded = yield_features(sample.evidence, chance, choose_blocks(sample.evidence, chance))
+            words = score_words(evidence := sample.evidence, blocks.words)
+            chance = score_blocks(evidence, words, blocks)
+            yielded = yield_features(evidence, chance, choose_blocks(evidence, chance), words.is_thread)
             rows.append(list(feedback_features(earlier, yielded).values()))
             used.append(number)
     if np.bincount(is_topic[used], minlength=2).min() < FEWEST_PAGES:
@@ -158,7 +159,7 @@ def _word_rows(samples: list[Sample], is_topic: Bools, weights: Floats) -> list[
         matrix = gram_matrix(sample.telling)
         rows = matrix[[0]], matrix[[1]], bag_row(sample.evidence.vocabulary)
         for row, regression in zip(rows, regressions, strict=True):
-            regression.add(row, np.array([[target]], float), np.array([weight]), sample.fold)
+            regression.add(row, np.array([[target]], float), np.array([weight * (not sample.is_variant)]), sample.fold)
     return regressions
 
 

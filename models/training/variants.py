@@ -7,7 +7,7 @@ import numpy as np
 from lxml import etree
 
 from models.page import Page
-from models.training.labels import Label, tokens
+from models.training.labels import Label, is_forum, tokens
 from models.tree import Bools, Ints
 
 # For each kind of graft, the markup around its items, and that of an item.
@@ -22,7 +22,7 @@ _GRAFTS = {
     ),
     "comments": (
         '<div class="cmts"><div>{items}</div></div>',
-        '<div class="item"><div><a href="/">{name}</a></div><div class="txt">{text}</div><div>2021-05-{day}</div></div>',
+        '<div class="item"><div><a href="/">{name}</a></div><div class="txt">{text}</div><p>2021-05-{day}</p></div>',
     ),
     "story": (
         '<div class="next"><h1>{title}</h1><div class="meta">2021-05-04</div><div class="content">{items}</div></div>',
@@ -31,25 +31,36 @@ _GRAFTS = {
 }
 
 
-def vary(page: Page, content: Bools, label: Label, is_forum: bool, random: np.random.Generator) -> Label | None:
+def vary(page: Page, content: Bools, label: Label, random: np.random.Generator) -> Label | None:
     """Change the page's tree in place, and give its new label. None if the page does not lend itself."""
     blocks = np.flatnonzero(content)
     paragraphs = blocks[page.plain[blocks] > 40]
     if not len(paragraphs):
         return None
     choice, kind, texts = random.random(), label.get("kind"), [page.texts[block] for block in blocks]
-    if choice < 0.15 and not is_forum:
+    if choice < 0.15 and not is_forum(label):
         kind, texts = "table", _replace_by_table(page, blocks, random)
     elif choice < 0.7:
-        last = paragraphs[min(len(paragraphs) - 1, random.integers(4))]
+        last = paragraphs[min(len(paragraphs) - 1, int(random.integers(4)))]
         _cut(page, page.last_piece[last] + 1, page.last_piece[blocks[-1]] + 1)
         texts = [page.texts[block] for block in blocks[blocks <= last]]
-        if not is_forum and random.random() < 0.6:
+        if not is_forum(label) and random.random() < 0.6:
             _graft(page, blocks[blocks <= last], [page.texts[block] for block in paragraphs[paragraphs > last]], random)
     if choice >= 0.7 or random.random() < 0.5:
         _thin(page, content, random)
     kept = {name: label[name] for name in ("url", "topic", "ngram", "text_has_title") if name in label}
     return kept | {"kind": kind, "text": "\n".join(texts)}
+
+
+def tabulate_list(page: Page, label: Label, random: np.random.Generator) -> Label | None:
+    """Put a table where a list page has its links. Price tables live in such surroundings, and under such URLs."""
+    is_item = (page.link_share > 0.5) & (page.length > 20)
+    if is_item.sum() < 5:
+        return None
+    kinship = page.tree.depth[page.box] * 256 + page.tree.tags[page.box]
+    items = np.flatnonzero(is_item & (kinship == np.bincount(kinship, is_item).argmax()))
+    texts = _replace_by_table(page, items, random)
+    return {"url": label["url"], "topic": True, "kind": "table", "text": "\n".join(texts)}
 
 
 def _cut(page: Page, start: int, stop: int) -> None:
@@ -103,22 +114,24 @@ def _graft(page: Page, body: Ints, spare: list[str], random: np.random.Generator
 
 def _replace_by_table(page: Page, blocks: Ints, random: np.random.Generator) -> list[str]:
     """Put a table of figures, named with the text's own words, where the text was."""
-    words = tokens(" ".join(page.texts[block] for block in blocks[:20]))
+    words = tokens(" ".join(page.texts[block] for block in blocks[:20])) or ["n"]
     glue = "" if sum(map(len, words)) < 1.5 * len(words) else " "
 
     def name() -> str:
         start = random.integers(len(words))
         return glue.join(words[start : start + random.integers(1, 3) + 2 * (not glue)])
 
-    width, height = random.integers(2, 8), random.choice([3, 4, 6, 10, 20, 40])
+    width, height = random.integers(2, 12), random.choice([3, 4, 6, 10, 20, 40])
     scales = [0, *(10 ** random.integers(0, 6, width - 1) * (random.random(width - 1) < 0.8))]
     rows = [[name() for _ in scales]]
     rows += [[f"{random.random() * n:.{2 * (n < 1000)}f}" if n else name() for n in scales] for _ in range(height)]
     table, head = etree.Element("table"), random.choice(["th", "td"])
+    linked = random.random(width) < random.choice([0, 0.2]) + random.choice([0, 0.8]) * (np.array(scales) == 0)
     for number, cells in enumerate(rows):
         row = etree.SubElement(table, "tr")
-        for cell in cells:
-            etree.SubElement(row, "td" if number else str(head)).text = cell
+        for cell, is_link in zip(cells, linked, strict=True):
+            holder = etree.SubElement(row, "td" if number else str(head))
+            (etree.SubElement(holder, "a", href="/") if is_link and number else holder).text = cell
     box = page.box[blocks[0]]
     _cut(page, page.first_piece[blocks[0]], page.last_piece[blocks[-1]] + 1)
     page.tree.elements[box].append(table)
