@@ -77,11 +77,9 @@ def count_characters(texts: list[str]) -> Floats:
     return counts.reshape(len(texts), len(Character)).astype(np.float32)
 
 
-def unwrap(text: str) -> str:
-    """Drop the source's line breaks between Chinese or Japanese characters, where they are no space."""
-    return text if text.isascii() or "\n" not in text else _WRAPPED_CJK.sub("", text)
-
-
 def squeeze(text: str) -> str:
-    """Running text as a browser shows it."""
-    return " ".join(unwrap(text).split())
+    """Running text as a browser shows it. A line break between Chinese or Japanese characters is no space."""
+    text = text.strip()
+    if "  " not in text and text.isprintable():  # most text is tidy already, and splitting it is slow
+        return text
+    return " ".join((text if text.isascii() or "\n" not in text else _WRAPPED_CJK.sub("", text)).split())

@@ -1,6 +1,7 @@
 """Bytes to a tree: the one parse of a page."""
 
 import re
+from codecs import BOM_UTF8
 from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urljoin
@@ -28,7 +29,10 @@ class Document:
 def parse(body: bytes | str, url: str | None, content_type: str | None = None) -> Document:
     """Parse any tag soup. A page past a limit raises PageError, and is never returned in part."""
     encoding, text = ("utf-8", body) if isinstance(body, str) else html_to_unicode(content_type, body, url=url or "")
-    source = _PAGE_END.sub(b"", text.removeprefix("\ufeff").encode("utf-8", "replace").replace(b"\0", b""))
+    # libxml2 is given UTF-8. Most pages came as that, and encoding them again would only cost time.
+    is_utf8 = encoding == "utf-8" and "\ufffd" not in text
+    source = body if is_utf8 and isinstance(body, bytes) else text.encode("utf-8", "replace")
+    source = _PAGE_END.sub(b"", source.removeprefix(BOM_UTF8).replace(b"\0", b""))
     if len(source) > MAX_TAGS and source.count(b"<") > MAX_TAGS:
         raise PageError(f"the page has more than {MAX_TAGS:,} tags")
     parser = etree.HTMLParser(

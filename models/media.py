@@ -33,18 +33,27 @@ class Image:
 
 def absolute(page: Page, reference: str | None) -> str | None:
     """A link as a URL that is safe to write: no `javascript:`, `data:` or other active scheme gets through."""
-    if not reference or not (reference := "".join(UNSEEN.sub("", reference).strip().splitlines()).replace("\t", "")):
+    if reference and not reference.isprintable():
+        reference = "".join(UNSEEN.sub("", reference).splitlines()).replace("\t", "")
+    if not reference or not (reference := reference.strip()):
         return None
     if reference.startswith(("http://", "https://")):
         return reference
     if reference[0] == "/" and not _NEEDS_RESOLVING.search(reference):  # most links, and urljoin is slow
         return _origin(page.document.base_url or "") + reference
+    target, mark, fragment = reference.partition("#")
     try:
-        url = urljoin(page.document.base_url or "", reference)
+        url = _join(page.document.base_url or "", target) + mark * bool(fragment) + fragment
     except ValueError:
         return None
     scheme, colon, _ = url.partition("/")[0].partition(":")
     return url if not colon or scheme.lower() in ("http", "https", "ftp", "mailto") else None
+
+
+@lru_cache(maxsize=256)
+def _join(base: str, target: str) -> str:
+    """A manual's page links to many places in the same few others."""
+    return urljoin(base, target).partition("#")[0]
 
 
 @lru_cache(maxsize=1)
@@ -100,8 +109,7 @@ def find_attachments(page: Page, kept: Bools) -> list[str]:
     in_kept = kept[np.searchsorted(page.last_piece, tree.opens[links])]
     urls = []
     for link in links[in_kept | ~tree.within(_IS_FURNITURE[tree.tags])[links]].tolist():
-        element = tree.elements[link]
-        href = element.get(b"href")
+        href = page.hrefs[link]
         if href and href[0] != "#" and _FILE.search(f"{href} {page.pieces[tree.opens[link]]}"):
             urls.append(absolute(page, href))
     return [url for url in dict.fromkeys(urls) if url]

@@ -31,6 +31,7 @@ class Page:
     classes: list[str]
     styles: list[str]
     hidden: Bools
+    hrefs: dict[int, str | None]  # of the <a> elements alone
     first_block: Ints  # the blocks that start inside element i are first_block[i] to stop_block[i]
     stop_block: Ints
     # For each event of the tree
@@ -124,8 +125,8 @@ def walk(document: Document) -> Page:
     ]
     characters = count_characters(texts)
 
-    is_link = tree.tags == TAG_CODES["a"]
-    is_link[is_link] = [tree.elements[i].get(b"href") is not None for i in np.flatnonzero(is_link).tolist()]
+    hrefs = {a: tree.elements[a].get(b"href") for a in np.flatnonzero(tree.tags == TAG_CODES["a"]).tolist()}
+    is_link = _find_links(tree, hrefs, pieces)
     linked = tree.within(is_link)[owner[inked]]
     new_link = linked & (np.diff(is_link.cumsum()[np.maximum.accumulate(event_element)[inked]], prepend=0) > 0)
     return Page(
@@ -134,6 +135,7 @@ def walk(document: Document) -> Page:
         classes=classes,
         styles=styles,
         hidden=hidden,
+        hrefs=hrefs,
         first_block=np.searchsorted(first, tree.opens),
         stop_block=np.searchsorted(first, tree.closes),
         pieces=pieces,
@@ -173,6 +175,16 @@ def _read_pieces(tree: Tree, classes: list[str], hidden: Bools, owner: Ints) -> 
         for event in noise.tolist():
             pieces[event] = ""
     return pieces, sizes
+
+
+def _find_links(tree: Tree, hrefs: dict[int, str | None], pieces: list[str]) -> Bools:
+    """A link that shows its own URL is cited by the text, as no menu's is. So it counts as plain text."""
+    is_link: Bools = tree.tags == TAG_CODES["a"]
+    is_link[is_link] = [
+        href is not None and "://" not in pieces[event]
+        for href, event in zip(hrefs.values(), tree.opens[is_link].tolist(), strict=True)
+    ]
+    return is_link
 
 
 def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, line: Ints, event_element: Ints) -> None:

@@ -1,10 +1,12 @@
 """How a page's blocks are grouped: by container, by look and by wording. Arrays only, so training can keep many."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
+from operator import itemgetter
 
 import numpy as np
 from lxml import etree
@@ -16,7 +18,7 @@ from models.tree import TAG_CODES, Bools, Ints
 
 LEVELS = 4
 _TAG_NAMES = list(TAG_CODES)
-_FIRST_WORD = re.compile(r"\s*([^\s\d]*)")
+_FIRST_WORD = re.compile(r"\0\s*([^\s\d\0]*)")
 
 
 @dataclass(frozen=True)
@@ -108,15 +110,15 @@ def _read_names(page: Page, elements: Ints) -> tuple[Ints, list[str], Ints]:
     nodes = list(map(page.tree.elements.__getitem__, places))
     ids, properties = (map(etree._Element.get, nodes, repeat(key), repeat("")) for key in (b"id", b"itemprop"))
     classes, styles = (map(values.__getitem__, places) for values in (page.classes, page.styles))
-    keys = list(zip(page.tree.tags[elements].tolist(), classes, ids, properties, styles, strict=True))
-    first = _first_places(keys)
-    is_first = first == np.arange(len(keys))
-    distinct, name = list(dict.fromkeys(keys)), (is_first.cumsum() - 1)[first]
+    keys = zip(page.tree.tags[elements].tolist(), classes, ids, properties, styles, strict=True)
+    distinct: dict[tuple[int, str, str, str, str], int] = defaultdict(count().__next__)
+    name = np.fromiter(map(distinct.__getitem__, keys), np.intp, len(places))
     names = [
         f"{_TAG_NAMES[tag]} {id_[:30]} {role[:20]} {names[:70]} {style[:30]}".lower()
         for tag, names, id_, role, style in distinct
     ]
-    looks = [(key[0], key[1] and _FIRST_WORD.match(key[1])[1]) for key in distinct]  # type: ignore[index]
+    first_words = _FIRST_WORD.findall("".join([f"\0{key[1]}" for key in distinct]))
+    looks = list(zip(map(itemgetter(0), distinct), first_words, strict=True))
     return name, names, _first_places(looks)[name]
 
 

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterator
 
-import numpy as np
-
 from models.metadata.declared import Declared
 from models.metadata.page_numbers import NEXT, Link, find_next_page, label_of
 from models.metadata.places import text_of
 from models.page import Page
-from models.tree import TAG_CODES
 
 _MAX_LINKS = 60
 _MAX_LABEL = 24
@@ -32,9 +29,8 @@ def read_next_page(declared: Declared, page: Page) -> str | None:
 def _links(page: Page, stem: str) -> Iterator[Link]:
     """Reading every link's text would be slow, so only those are read that may share the end of our path."""
     elements = page.tree.elements
-    for index in np.flatnonzero(page.tree.tags == TAG_CODES["a"]).tolist():
-        href = elements[index].get(b"href") or "#"
-        if (stem in href or (href[0] not in "/#h" and _SHORT_RELATIVE.match(href))) and _NUMBERED.match(href):
+    for index, href in page.hrefs.items():
+        if href and (stem in href or (href[0] not in "/#h" and _SHORT_RELATIVE.match(href))) and _NUMBERED.match(href):
             text = text_of(page, index)
             if len(text) < _MAX_LABEL and (label := label_of(text)):
                 yield Link(href, label)

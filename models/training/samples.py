@@ -62,6 +62,8 @@ def make_samples(labelled: LabelledPage) -> list[Sample]:
         declared, page = replace(declared, headline=[]), walk(document)
         if page.texts:
             samples.append(_measure(replace(labelled, label=label), declared, page, is_variant=True))
+            if not sample.is_whole:  # the rest of a list page is unlabelled, so this teaches the stages alone
+                samples[-1].weights[:] = 0
     return samples
 
 

@@ -21,7 +21,7 @@ from models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
 from models.stages.feedback import HOPELESS, feedback_features
 from models.stages.thresholds import Thresholds, decide_by_thresholds, has_index_url, has_little_text, has_much_text
 from models.training.linear import Rows, bag_row, gram_matrix
-from models.training.samples import Sample, page_weights
+from models.training.samples import VARIANT_WEIGHT, Sample, page_weights
 from models.tree import Bools, Floats
 
 FEWEST_PAGES = 5  # of each class
@@ -72,9 +72,10 @@ def fit_thresholds(samples: list[Sample]) -> Thresholds:
     samples = [sample for sample in samples if "topic" in sample.label]
     is_topic = np.array([sample.label["topic"] for sample in samples])
     counts = SimpleNamespace(**{f.name: np.array([getattr(s.counts, f.name) for s in samples]) for f in fields(Counts)})
-    limits = _NEVER
+    limits, is_variant = _NEVER, np.array([sample.is_variant for sample in samples])
     for rule, choices in _CHOICES.items():
-        gains = np.where(is_topic == (rule is has_much_text), 1, -_COST_OF_ERROR)
+        gains = np.where(is_topic == (rule is has_much_text), 1.0, -_COST_OF_ERROR)
+        gains[is_variant] *= 0 if rule is has_index_url else VARIANT_WEIGHT  # a variant's URL is another page's
         tried = [replace(limits, **dict(zip(choices, values, strict=True))) for values in product(*choices.values())]
         limits = max([limits, *tried], key=lambda option: gains @ rule(counts, option))
     return limits
@@ -111,9 +112,12 @@ def fit_svm(samples: list[Sample]) -> tuple[Classifier, Floats]:
 
 def fit_neighbours(samples: list[Sample], thresholds: Thresholds) -> Classifier:
     """The paper's choice without labels: the pages that stage 1 decides are the neighbours."""
-    verdicts = [(sample, decide_by_thresholds(sample.counts, thresholds).is_topic) for sample in samples]
-    sides = [[sample for sample, verdict in verdicts if verdict is side] for side in (False, True)]
-    if (fewest := min(map(len, sides))) < NEIGHBOURS:
+    for limits in (thresholds, Thresholds()):  # the paper's are less sure, but decide more of a small set
+        verdicts = [(sample, decide_by_thresholds(sample.counts, limits).is_topic) for sample in samples]
+        sides = [[sample for sample, verdict in verdicts if verdict is side] for side in (False, True)]
+        if (fewest := min(map(len, sides))) >= NEIGHBOURS:
+            break
+    else:
         raise ModelError(
             f"stage 1 decided {len(sides[1])} topic and {len(sides[0])} non-topic pages; knn needs {NEIGHBOURS} of each"
         )

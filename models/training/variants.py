@@ -2,6 +2,7 @@
 
 import re
 from html import escape
+from itertools import islice, takewhile
 
 import numpy as np
 from lxml import etree
@@ -29,6 +30,7 @@ _GRAFTS = {
         "<p>{text}</p>",
     ),
 }
+_BOX_NAMES = ("", "section", "section", "box", "note", "sidebar", "example")
 
 
 def vary(page: Page, content: Bools, label: Label, random: np.random.Generator) -> Label | None:
@@ -48,6 +50,10 @@ def vary(page: Page, content: Bools, label: Label, random: np.random.Generator) 
             _graft(page, blocks[blocks <= last], [page.texts[block] for block in paragraphs[paragraphs > last]], random)
     if choice >= 0.7 or random.random() < 0.5:
         _thin(page, content, random)
+    if choice >= 0.7 and not is_forum(label):
+        _nest(page, blocks, random)
+    if kind != "table" and random.random() < 0.2:
+        _age(page.document.root, random)
     kept = {name: label[name] for name in ("url", "topic", "ngram", "text_has_title") if name in label}
     return kept | {"kind": kind, "text": "\n".join(texts)}
 
@@ -86,10 +92,42 @@ def _thin(page: Page, content: Bools, random: np.random.Generator) -> None:
     is_furniture = (tree.count_inside(holds) == 0) & (page.stop_block > page.first_block)
     is_furniture &= page.sum_inside(content) == 0
     _remove(page, is_furniture & (random.random(len(holds)) < random.uniform(0.1, 0.5)))
+    if random.random() < 0.4:  # a manual has a few links to its neighbours, and no footer
+        _remove(page, is_furniture & (page.sum_inside(page.link_share < 0.5) > 0) & (page.sum_inside(page.length) > 40))
     if random.random() < 0.3:
         etree.strip_attributes(page.document.root, "class", "id", "itemprop")
         for element in list(page.document.root.iter("main", "article", "section", "nav", "aside", "header", "footer")):
             element.tag = "div"
+
+
+def _nest(page: Page, body: Ints, random: np.random.Generator) -> None:
+    """Put runs of the body's paragraphs into boxes, and those into others, as a manual has its sections and notes."""
+    tree = page.tree
+    boxes = np.unique(page.box[body])
+    parents = tree.parent[boxes]
+    siblings = [tree.elements[box] for box in boxes[parents == np.bincount(parents).argmax()].tolist()]
+    if random.random() < 0.3:
+        for paragraph in page.document.root.iter("p"):
+            paragraph.tag = "div"
+    for _ in range(min(len(siblings) // 3, 8)):
+        first = siblings[random.integers(1, len(siblings))]
+        run = [first, *takewhile(set(siblings).__contains__, islice(first.itersiblings(), int(random.integers(8))))]
+        first.addprevious(box := etree.Element("div", {"class": str(random.choice(_BOX_NAMES))}))
+        box.extend(run)
+
+
+def _age(root: etree._Element, random: np.random.Generator) -> None:
+    """Lay the page out as a site of 2005 would: in tables without names, with line breaks for paragraphs and lists."""
+    etree.strip_attributes(root, "class", "id", "itemprop")
+    for line in list(root.iter(*(tag for tag in ("p", "li", "h1", "h2", "h3") if random.random() < 0.7))):
+        line.tag = "line" if line.tag in ("p", "li") else "b"
+        line.append(etree.Element("br"))
+    for box in list(root.iter("div", "ul", "main", "article", "section", "nav", "aside", "header", "footer")):
+        if random.random() < 0.7:
+            box.addprevious(table := etree.Element("table"))
+            box.tag, table.tail, box.tail = "td", box.tail, None
+            etree.SubElement(table, "tr").append(box)
+    etree.strip_tags(root, "line")
 
 
 def _graft(page: Page, body: Ints, spare: list[str], random: np.random.Generator) -> None:

@@ -33,7 +33,7 @@ def mark_stock_phrases(heads: list[str]) -> Floats:
     marks = np.zeros((len(heads), len(MARKS)), np.float32)
     for row, head in enumerate(heads):
         head = head.lstrip("([（【*—-•▲> 0123456789")
-        if head.startswith(phrases := _OPENINGS.get(head[:2], ())):
+        if (phrases := _OPENINGS.get(head[:2])) and head.startswith(phrases):
             marks[row, _COLUMNS[max(filter(head.startswith, phrases))]] = 1
     joined = "\0".join(heads)
     for phrase in _LISTS["legal anywhere"]:

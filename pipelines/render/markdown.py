@@ -7,7 +7,7 @@ from models.media import Image
 from models.tables import Grid
 from pipelines.render.outline import PLAIN, Code, Frame, Paragraph, Part, Run
 
-_SPECIAL = re.compile(r"[\\`*\[\]<|~_]|&(?=#?\w{1,32};)")
+_SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<!&)|(?=#?\w{1,32};))")  # one leading set makes the search quick
 _LINE_START = re.compile(r"[#>+=:-]|\d{1,9}(?=[.)](?: |$))")
 _TICKS = re.compile("`+")
 _URL_SPECIAL = re.compile(r"[\s()<>\\|\"`]")

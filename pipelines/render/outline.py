@@ -1,7 +1,6 @@
 """The outline: kept blocks, tables and pictures in reading order, with their lists, quotes and inline marks."""
 
 import re
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +52,7 @@ class Code(NamedTuple):
     language: str
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(NamedTuple):
     content: Paragraph | Code | Grid | Image
     frames: tuple[Frame, ...]
     text: str
@@ -162,9 +160,9 @@ class _Styles:
             return [Run(text, PLAIN)]
         runs, start, position, current = [], 0, 0, PLAIN
         for key, piece in zip(keys, self._page.pieces[first:stop], strict=True):
-            if not (piece := squeeze(piece)) or (found := text.find(piece, position)) < 0:
+            if not piece or not (piece := squeeze(piece)) or (found := text.find(piece, position)) < 0:
                 continue
-            if (style := self._style(key)) != current:
+            if (style := self._known.get(key) or self._style(key)) != current:
                 # The space between two runs belongs to neither's marks.
                 edge = found if current == PLAIN else position
                 runs.append(Run(text[start:edge], current))
@@ -177,7 +175,6 @@ class _Styles:
         return [run for run in runs if run.text]
 
     def _style(self, key: int) -> Style:
-        if key not in self._known:
-            href = absolute(self._page, self._page.tree.elements[key >> 4].get("href")) if key >> 4 else None
-            self._known[key] = Style(href, bool(key & 1), bool(key & 2), bool(key & 4), bool(key & 8))
+        href = absolute(self._page, self._page.hrefs.get(key >> 4))
+        self._known[key] = Style(href, bool(key & 1), bool(key & 2), bool(key & 4), bool(key & 8))
         return self._known[key]

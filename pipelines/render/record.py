@@ -87,7 +87,7 @@ def _locate(page: Page, main: int) -> MainBlock:
     element = page.tree.elements[main]
     for node in [element, *element.iterancestors()]:
         tag = str(node.tag)
-        earlier = sum(sibling.tag == tag for sibling in node.itersiblings(preceding=True))
+        earlier = [sibling.tag for sibling in node.itersiblings(preceding=True)].count(tag)
         # Word's `o:p` and its like are no names in XPath, so those are matched as strings.
         if not tag.replace("-", "").isalnum() or not tag.isascii():
             steps.append(f"*[name()='{tag}'][{earlier + 1}]" if "'" not in tag else "*")

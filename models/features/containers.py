@@ -1,0 +1,83 @@
+"""Features of a block's containers, and of the blocks that look like it."""
+
+import numpy as np
+
+from models.features import Features, running_sums, shifted, signed_log
+from models.features.layout import LEVELS, Layout
+from models.features.position import IS_CONTROL
+from models.page import Page
+from models.tree import TAG_CODES, Floats
+
+_CONTAINER = (
+    "length", "prose_share", "link_share", "punctuation", "digits", "headings", "stock", "repeated", "blocks",
+    "direct_prose", "twins", "has_headline", "images", "controls", "block_share", "position",
+)  # fmt: skip
+
+
+def add_groups(
+    features: Features, page: Page, layout: Layout, prose: Floats, near: Floats, headline: int | None
+) -> None:
+    """Sums over each block's containers, and over the blocks that look like it."""
+    tree, nodes, count = page.tree, len(layout.element), len(prose)
+    linked = page.length * page.link_share
+    summed = [page.length, linked, page.punctuation, prose, near[4] * page.length, near[3], near[5], near[6]]
+    sums = running_sums(np.array(summed))
+    length, links, punctuation, sentences, digits, headings, stock, repeated = np.abs(
+        sums.take(layout.stop_block, axis=1) - sums.take(layout.first_block, axis=1)
+    )
+    blocks = layout.stop_block - layout.first_block
+    direct = np.bincount(layout.containers[0], prose, nodes) + np.bincount(layout.containers[1], prose, nodes) / 2
+    best = int(direct.argmax())
+    per_letter, per_block = 1 / (length + 1), 1 / np.maximum(blocks, 1)
+    head = -1 if headline is None else headline
+    of_nodes = np.array(
+        [
+            np.log1p(length),
+            sentences / (sums[3, -1] + 1),
+            links * per_letter,
+            np.sqrt(punctuation * per_letter),
+            digits * per_letter,
+            headings * per_block,
+            stock * per_block,
+            repeated * per_block,
+            np.log1p(blocks),
+            direct / (direct[best] + 1),
+            np.log(np.bincount(layout.path)[layout.path]),
+            (layout.first_block <= head) & (head < layout.stop_block),
+            np.log1p(tree.count_inside(tree.tags == TAG_CODES["img"])[layout.element] * per_block),
+            np.log1p(tree.count_inside(IS_CONTROL[tree.tags])[layout.element] * per_block),
+            per_letter,
+            per_block,
+        ],
+        np.float32,
+    )
+    position = np.arange(count)
+    for level in range(LEVELS):
+        container = layout.containers[level]
+        rows = of_nodes.take(container, axis=1)
+        rows[-2] *= page.length
+        rows[-1] *= position - layout.first_block[container] + 0.5
+        features.add_group(f"container{level}.", _CONTAINER, rows)
+
+    first, stop = layout.first_block[best], layout.stop_block[best]
+    alike = layout.path[layout.box]
+    alike_blocks, alike_length = np.bincount(alike)[alike], np.bincount(alike, page.length)[alike]
+    alike_prose = np.bincount(alike, prose)[alike]
+    like_previous = np.zeros(count, bool)
+    like_previous[1:] = alike[1:] == alike[:-1]
+    features.add(
+        in_best=(first <= position) & (position < stop),
+        before_best=np.log1p(np.maximum(first - position, 0)),
+        after_best=np.log1p(np.maximum(position - stop + 1, 0)),
+        depth_from_best=signed_log(tree.depth[page.box] - tree.depth[layout.element[best]]),
+        best_share=of_nodes[1, best],
+        alike_blocks=np.log(alike_blocks),
+        alike_length=np.log1p(alike_length / alike_blocks),
+        alike_prose=alike_prose / (sums[3, -1] + 1),
+        alike_best=alike_prose / (alike_prose.max() + 1),
+        alike_link_share=np.bincount(alike, linked)[alike] / alike_length,
+        alike_repeated=np.bincount(alike, near[6])[alike] / alike_blocks,
+        alike_adjacent=np.bincount(alike, like_previous)[alike] / alike_blocks,
+        like_previous=like_previous,
+        like_next=shifted(like_previous, 1),
+    )

@@ -1,0 +1,84 @@
+"""Features of a block's own text, and of what the page's title and description share with it."""
+
+from operator import itemgetter
+
+import numpy as np
+
+from models.characters import KINDS, Character, code_points
+from models.features import Features
+from models.features.grams import BITS, Grams, hash_grams
+from models.features.layout import Layout
+from models.metadata import Declared
+from models.page import IS_HEADING, Page
+from models.tree import Floats
+from models.words import MARKS
+
+_CHARACTER_NAMES = [kind.name.lower() for kind in Character]
+NEIGHBOUR = ("length", "link_share", "ends_sentence", "heading", "digits", "stock", "repeated")
+
+
+def add_text(
+    features: Features, page: Page, layout: Layout, marks: Floats, declared: Declared
+) -> tuple[Floats, Floats]:
+    """Adds the features of a block's own text. Returns those that its neighbours see, and if the description has it."""
+    shares = page.characters.T / page.characters.sum(axis=1)
+    last = code_points("".join(map(itemgetter(-1), page.texts)))
+    ending = KINDS.take(last, mode="clip")
+    repeats = np.bincount(layout.wording)[layout.wording]
+    description, body, title = declared.description[:300], declared.article_body[:30_000], " ".join(declared.titles)
+    near = np.array(
+        [
+            np.log1p(page.length),
+            page.link_share,
+            ending == Character.STOP,
+            IS_HEADING[page.tree.tags[page.box]],
+            shares[Character.DIGIT],
+            marks.any(axis=1),
+            repeats > 1,
+        ],
+        np.float32,
+    )
+    features.add_group("", NEIGHBOUR, near)
+    features.add_group("share.", _CHARACTER_NAMES, np.sqrt(shares))
+    features.add_group("stock.", MARKS, marks.T)
+    long = np.flatnonzero(page.length > 30)
+    described, in_body, in_title = np.zeros((3, len(last)))
+    openings = [page.texts[block][:24] for block in long.tolist()]
+    described[long] = [opening in description for opening in openings]
+    in_title[long] = [opening in title for opening in openings]
+    ends_cut = np.zeros(len(last), bool)
+    ends_cut[long] = ["…" in end or "..." in end for end in [page.texts[block][-20:] for block in long.tolist()]]
+    if body:
+        in_body[long] = [1 if opening in body else -1 for opening in openings]
+    features.add(
+        plain=np.log1p(page.plain),
+        links=np.log1p(page.links),
+        all_linked=page.link_share > 0.95,
+        punctuation=np.log1p(page.punctuation),
+        ends_colon=ending == Character.COLON,
+        ends_quote=ending == Character.QUOTE,
+        ends_cut=ends_cut,
+        like_title=_shared_grams(layout.openings, title),
+        repeats=np.log(repeats),
+        is_repeat=layout.wording != np.arange(len(last)),
+        in_description=described,
+        in_title=in_title,
+        in_declared_body=in_body,
+    )
+    return near, described
+
+
+def find_lead(prose: Floats, described: Floats, headline: int | None) -> int:
+    """The block with which the body most likely starts: the first sentences after the headline, or the described."""
+    start = 0 if headline is None else headline + 1
+    for found in ((prose[start:] > 30) & (described[start:] > 0), prose[start:] > 60, prose[start:] > 0):
+        if found.any():
+            return start + int(found.argmax())
+    return int(prose.argmax())
+
+
+def _shared_grams(grams: Grams, text: str) -> Floats:
+    """The share of each text's grams that this text has too."""
+    present = np.zeros(1 << BITS, np.float32)
+    present[hash_grams([text[:300].lower()]).buckets] = 1
+    return np.add.reduceat(present.take(grams.buckets), grams.starts) / grams.sizes

@@ -1,0 +1,79 @@
+"""The three stages, alone and in their order."""
+
+from dataclasses import replace
+
+import pytest
+
+from mainblock import extract
+from models.features.pages import count_page
+from models.stages import Verdict
+from models.stages.feedback import decide_by_yield
+from models.stages.thresholds import Thresholds, decide_by_thresholds
+from tests.support.pages import CHINESE, ENGLISH, STORIES, URL, links, modern, paragraphs, section, walked
+
+PAPER = Thresholds()
+
+
+def stage_1(html, url=URL, limits=PAPER):
+    return decide_by_thresholds(count_page(walked(html, url)), limits).is_topic
+
+
+@pytest.mark.parametrize("clause", ["河水上涨，", "The river rose. "])
+@pytest.mark.parametrize(("marks", "verdict"), [(4, False), (5, None), (20, None), (21, True)])
+def test_the_papers_thresholds_count_chinese_and_western_punctuation(clause, marks, verdict):
+    assert stage_1(clause * marks) is verdict
+
+
+@pytest.mark.parametrize("url", ["https://a.test", "https://a.test/index.html", "https://a.test/news/"])
+def test_by_the_papers_thresholds_a_home_or_directory_url_outweighs_the_text(url):
+    assert stage_1("河水上涨，" * 30, url) is False
+
+
+def test_denoising_leaves_links_scripts_and_copyright_lines_uncounted():
+    clauses = "河水上涨，" * 30
+    assert stage_1(f"<a href='/a'>{clauses}</a><script>{clauses}</script><p>版权所有，{clauses[:60]}</p>") is False
+
+
+def test_a_script_without_punctuation_is_not_rejected_for_that():
+    assert stage_1(paragraphs(STORIES["th"].body * 3)) is True
+
+
+def test_one_threshold_can_be_overridden():
+    assert stage_1("河水上涨，" * 21, limits=replace(PAPER, topic_punctuation=30)) is None
+    fitted, paper = (
+        extract(modern(ENGLISH), "https://a.test/news/mill/", settings={"STAGE1_THRESHOLDS": choice})
+        for choice in ("fitted", "paper")
+    )
+    assert (fitted["is_topic"], paper["is_topic"], paper["stage"]) == (True, False, 1)
+
+
+@pytest.mark.parametrize("url", ["https://www.example.org/news/list_2.html", None])
+@pytest.mark.parametrize("language", STORIES)
+def test_a_story_is_a_topic_page_and_a_section_is_not_with_or_without_a_url(language, url):
+    story = STORIES[language]
+    topic, other = extract(modern(story), url and URL), extract(section(story), url)
+    assert (topic["is_topic"], other["is_topic"]) == (True, False)
+    assert 0 <= other["topic_score"] < 0.5 <= topic["topic_score"] <= 1
+
+
+def test_a_login_page_says_why_it_is_no_topic_page():
+    form = '<form>用户名<input name="u">密码<input type="password"><button>登录</button></form>'
+    record = extract(f"<title>登录</title><ul>{links(CHINESE.menu)}</ul>{form}", "https://a.test/login.php")
+    assert not record["is_topic"] and "password field" in record["reason"]
+
+
+@pytest.mark.parametrize(
+    ("html", "reason"),
+    [
+        ("", "no text"),
+        ('<div id="app"></div><noscript>Enable JavaScript.</noscript><script src="a.js"></script>', "shell"),
+    ],
+)
+def test_a_page_with_nothing_to_read_says_so(html, reason):
+    record = extract(html, URL)
+    assert (record["is_topic"], record["stage"]) == (False, 1) and reason in record["reason"]
+
+
+def test_stage_3_overturns_a_page_that_yields_next_to_nothing():
+    earlier = Verdict(2, True, 0.9, "", {})
+    assert [decide_by_yield(earlier, {"kept_length": size}, None).is_topic for size in (2.0, 5.0)] == [False, True]
