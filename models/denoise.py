@@ -54,10 +54,7 @@ def image_formula(image: etree._Element, classes: str) -> str:
 
 def find_hidden(tree: Tree, classes: list[str], styles: list[str], hiding: frozenset[str]) -> Bools:
     """The elements that their own attributes hide."""
-    distinct = set(classes)
-    every = " ".join(distinct)  # one search of all classes spares splitting each
-    used = {name for name in hiding if name in every}
-    hidden_names = {names for name in used for names in distinct if name in names and name in names.split()}
+    hidden_names = {names for names in set(classes) if not hiding.isdisjoint(names.split())}
     hidden = np.zeros(len(classes), bool)
     marked = {value.getparent() for value in _HIDDEN_ATTRIBUTES(tree.elements[0])}
     hidden_styles = set(filter(_HIDING_STYLE.search, set(styles)))

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.asides import find_asides
 from models.block_model import BlockModel, score_blocks
+from models.choice import choose_blocks, find_next_story, keep_once, settle_doubts, whole_tables
 from models.comments import find_comments
 from models.features.blocks import Evidence
 from models.features.scores import score_words
@@ -27,22 +29,27 @@ class Extraction:
 
 def extract_learned(page: Page, evidence: Evidence, model: BlockModel) -> Extraction:
     scores = score_words(evidence, model.words)
-    chance = score_blocks(evidence, scores, model)
+    chance = score_blocks(evidence, scores, model) * ~find_asides(page, evidence)
     if scores.is_thread:
         return _extract_thread(page, evidence, chance)
+    chance[find_next_story(page, evidence, chance) :] = 0
     kept, posts = choose_blocks(evidence, chance), []
+    if scores.commercial < 0.25:  # a shop's page has no one body
+        kept = settle_doubts(page, evidence, chance, kept)
     if comments := find_comments(page, evidence, kept):
         kept &= ~comments.region
         # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.
         if scores.forum > 0.25 and len(comments.posts) > 2 and page.length @ comments.spoken > 2 * (page.length @ kept):
             return _extract_thread(page, evidence, np.maximum(chance, 0.85 * comments.spoken))
         posts = [pair for pair in _with_texts(page, comments.posts, comments.spoken) if not is_empty_reply(pair[1])]
-    return _complete(page, evidence, chance, _whole_tables(page, evidence, chance, _once(page, evidence, kept)), posts)
+    return _complete(
+        page, evidence, chance, whole_tables(page, evidence, chance, keep_once(page, evidence, kept)), posts
+    )
 
 
 def _extract_thread(page: Page, evidence: Evidence, chance: Floats) -> Extraction:
-    chance = rescore_thread(page, evidence, chance)
-    posts, kept = find_thread(evidence, chance, choose_blocks(evidence, chance))
+    alone, chance = chance, rescore_thread(page, evidence, chance)
+    posts, kept = find_thread(page, evidence, chance, alone, choose_blocks(evidence, chance))
     spoken: list[tuple[PostBlocks, str]] = []
     for post, text in _with_texts(page, posts, kept):
         if is_empty_reply(text) and spoken:
@@ -59,34 +66,6 @@ def extract_by_climb(page: Page, evidence: Evidence) -> Extraction:
 
 def extract_given(page: Page, evidence: Evidence, kept: Bools) -> Extraction:
     return _complete(page, evidence, kept.astype(np.float32), kept, [])
-
-
-def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
-    """The likeliest blocks, as many as give the best expected F1. So a doubtful page still yields its best part."""
-    order = np.argsort(-chance, kind="stable")
-    gains = (chance * evidence.length)[order].cumsum()
-    expected = gains / (evidence.length[order].cumsum() + gains[-1])
-    return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > 0)
-
-
-def _once(page: Page, evidence: Evidence, kept: Bools) -> Bools:
-    """A passage that the page holds twice, for two screen sizes or as a pull quote, is kept once."""
-    passages = np.flatnonzero(kept & (page.length > 80) & ~page.preformatted & ~evidence.in_table)
-    passages = passages[np.argsort(evidence.hidden[passages], kind="stable")]
-    once = kept.copy()
-    once[passages] = False
-    once[passages[np.unique(evidence.layout.wording[passages], return_index=True)[1]]] = True
-    return once
-
-
-def _whole_tables(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -> Bools:
-    """A data table is kept or left as a whole."""
-    whole = kept.copy()
-    for table in evidence.tables.tolist():
-        cells = slice(page.first_block[table], page.stop_block[table])
-        if page.length[cells] @ np.maximum(chance[cells], kept[cells] * 0.5) > 0.35 * page.length[cells].sum():
-            whole[cells] = True
-    return whole
 
 
 def _with_texts(page: Page, posts: list[PostBlocks], chosen: Bools) -> list[tuple[PostBlocks, str]]:

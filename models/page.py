@@ -71,7 +71,11 @@ class Page:
     @cached_property
     def stock(self) -> Floats:
         """For each block, a mark for each kind of stock phrase."""
-        return mark_stock_phrases(self.heads)
+        return mark_stock_phrases(self.heads, self._is_sentence)
+
+    def _is_sentence(self, block: int) -> bool:
+        text = self.texts[block]
+        return text.endswith((".", "。")) and not self.links[block] and ":" not in text and "：" not in text
 
     @cached_property
     def whole_text(self) -> str:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from models.characters import Character
 from models.features.blocks import Evidence
 from models.network import shift_odds
 from models.page import Page
@@ -40,8 +41,13 @@ def _signature_rules(page: Page) -> list[int]:
     return [block for block in opening if page.stop_block[page.box[block]] - block < 12]
 
 
-def find_thread(evidence: Evidence, chance: Floats, kept: Bools) -> tuple[list[PostBlocks], Bools]:
-    """A thread's posts, and the blocks to keep: the whole of each post, and nothing between them."""
+def find_thread(
+    page: Page, evidence: Evidence, chance: Floats, alone: Floats, kept: Bools
+) -> tuple[list[PostBlocks], Bools]:
+    """A thread's posts, and the blocks to keep: the whole of each post, and nothing between them.
+
+    `alone` is each block's chance before the thread was rescored.
+    """
     layout, length = evidence.layout, evidence.length
     nodes = find_bodies(layout, length, np.where(kept, np.maximum(chance, 0.51), np.minimum(chance, 0.5)))
     if len(nodes) < 2:
@@ -56,13 +62,27 @@ def find_thread(evidence: Evidence, chance: Floats, kept: Bools) -> tuple[list[P
     mean = np.bincount(alike, chance * length * in_body) / (np.bincount(alike, length * in_body) + 1)
     chosen = in_body & (kept | ((mean[alike] > 0.35) & ~evidence.hidden & (chance > 0)))
     bodies = [range(a, b) for a, b in zip(first.tolist(), stop.tolist(), strict=True)]
+    _trim_bodies(page, bodies, np.minimum(chance, alone), chosen)
     # The opening post often has a template of its own.
     opening = np.flatnonzero(kept[: first[0]])
     if length[opening].sum() > 60:
         chosen[opening] = True
         bodies.insert(0, range(opening[0], opening[-1] + 1))
-    others = kept & ~in_body & (chance > 0.9) & (length > 80)
+    others = kept & ~in_body & (chance > 0.9) & ((length > 80) | page.preformatted)
     others[: first[0]] = False
     chosen |= others
     bodies += [range(a, b) for a, b in np.flatnonzero(np.diff(others, prepend=False, append=False)).reshape(-1, 2)]
     return place_posts(layout, sorted(bodies, key=lambda body: body.start), chosen), chosen
+
+
+def _trim_bodies(page: Page, bodies: list[range], chance: Floats, chosen: Bools) -> None:
+    """Where no names tell them apart, a body has the user's card, the time and the buttons at its ends."""
+    digits = page.characters[:, Character.DIGIT]
+    is_time = (
+        (digits >= 8) & (2 * digits > page.length) & (page.characters[:, Character.COLON] > 0) & (page.length < 32)
+    )
+    worth = (chance * chosen * ~(is_time & ~page.preformatted)).tolist()
+    for body in bodies:
+        least = max(0.04, min(0.35, max(worth[body.start : body.stop])))
+        likely = [block for block in body if worth[block] >= least] or [body.stop, body.start - 1]
+        chosen[body.start : likely[0]] = chosen[likely[-1] + 1 : body.stop] = False

@@ -165,5 +165,6 @@ def yield_features(evidence: Evidence, chance: Floats, kept: Bools, is_thread: b
         "doubtful_length": np.log1p((chance * (1 - chance)) @ evidence.length / total),
         "starts_at_headline": near,
         "is_thread": is_thread,
+        "is_clean_thread": is_thread and linked @ kept < 0.1 * total and chance @ length > 0.9 * total,
     }
     return {name: float(value) for name, value in features.items()}

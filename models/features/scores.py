@@ -37,6 +37,11 @@ class WordScores:
     def is_thread(self) -> bool:
         return self.forum > 0.45
 
+    @property
+    def commercial(self) -> float:
+        """All signs of a shop's or a company's page together, from 0 to 1."""
+        return min(max(float(self.page[1] + self.url[1] + self.declared[1]) / 1.5, 0), 1)
+
 
 def score_words(evidence: Evidence, weights: WordWeights) -> WordScores:
     layout = evidence.layout

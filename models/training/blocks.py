@@ -7,10 +7,10 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.neural_network import MLPClassifier
 
-from models.block_model import BlockModel, block_features
+from models.block_model import BlockModel, as_thread, block_features
 from models.features.scores import WordScores, score_words
 from models.network import Network
-from models.training.labels import convention_of
+from models.training.labels import convention_of, is_forum
 from models.training.linear import WordRows
 from models.training.samples import Sample, page_weights
 from models.tree import Floats
@@ -39,6 +39,8 @@ class BlockTrainer:
         random, parts = np.random.default_rng(0), []
         for sample, weight in zip(samples, page_weights(samples), strict=True):
             scores = _blinded(score_words(sample.evidence, self._words(left_out | {sample.fold})), random)
+            if sample.is_variant and (scores.is_thread or (is_forum(sample.label) and random.random() < 0.7)):
+                scores = as_thread(scores)  # a bare page may be taken for a thread, rightly or not
             features = block_features(sample.evidence, scores, convention_of(sample.label)).matrix()
             least = sample.weights.sum() / ROWS_A_PAGE
             used = random.random(len(sample.weights)) * least < sample.weights

@@ -3,17 +3,19 @@
 import zlib
 from collections import Counter
 from dataclasses import dataclass, replace
+from random import Random
 
 import numpy as np
 
-from models.document import parse
+from models.document import Document, parse
 from models.errors import PageError
 from models.features.blocks import Evidence, gather_evidence
 from models.features.grams import Grams
 from models.features.pages import Counts, count_page, page_features, telling_words
 from models.metadata import Declared, read_declared
 from models.page import Page, walk
-from models.training.labels import Label, LabelledPage, label_blocks, reference_of
+from models.training.labels import Label, LabelledPage, is_forum, label_blocks, reference_of
+from models.training.layouts import Composer
 from models.training.variants import tabulate_list, vary
 from models.tree import Floats
 
@@ -43,7 +45,7 @@ class Sample:
 
 
 def make_samples(labelled: LabelledPage) -> list[Sample]:
-    """The page, and a variant if it lends itself. A page without text, or past a limit, teaches nothing."""
+    """The page, and variants if it lends itself. A page without text, or past a limit, teaches nothing."""
     try:
         document = parse(labelled.body, labelled.url, labelled.content_type)
     except PageError:
@@ -52,19 +54,39 @@ def make_samples(labelled: LabelledPage) -> list[Sample]:
     if not page.texts:
         return []
     samples = [sample := _measure(labelled, declared, page, is_variant=False)]
-    random = np.random.default_rng(zlib.crc32(labelled.url.encode()))
-    label = None
+    seed = zlib.crc32(labelled.url.encode())
+    samples += _compose(labelled, page, sample, Random(seed))
+    random = np.random.default_rng(seed)
     if sample.is_whole:
-        label = vary(page, sample.targets > 0.5, sample.label, random)
+        varied = vary(page, sample.targets > 0.5, sample.label, random)
+        samples += _measure_variant(labelled, varied, declared, document)
     elif sample.label.get("topic") is False and sample.label.get("kind") in ("list", "section"):
-        label = tabulate_list(page, sample.label, random)
-    if label:
-        declared, page = replace(declared, headline=[]), walk(document)
-        if page.texts:
-            samples.append(_measure(replace(labelled, label=label), declared, page, is_variant=True))
-            if not sample.is_whole:  # the rest of a list page is unlabelled, so this teaches the stages alone
-                samples[-1].weights[:] = 0
+        # The rest of a list page has no labels, so this one teaches the stages alone.
+        tables = _measure_variant(labelled, tabulate_list(page, sample.label, random), declared, document)
+        samples += [replace(table, weights=0 * table.weights) for table in tables]
     return samples
+
+
+def _compose(labelled: LabelledPage, page: Page, sample: Sample, random: Random) -> list[Sample]:
+    if not labelled.label.get("topic") or (headline := sample.evidence.headline) is None:
+        return []
+    composer = Composer(page, sample.targets > 0.5, sample.is_whole, headline, random)
+    as_thread = is_forum(labelled.label) or random.random() < 0.15  # most labelled threads are in English
+    if not (composed := composer.thread() if as_thread else composer.article()):
+        return []
+    label: Label = {"url": labelled.url, "kind": "forum" if as_thread else "article", "text": composed[1]}
+    if as_thread or random.random() < 0.25:  # all articles would outweigh the real topic pages
+        label["topic"] = True
+    document = parse(composed[0], labelled.url)
+    return _measure_variant(labelled, label, read_declared(document), document)
+
+
+def _measure_variant(
+    labelled: LabelledPage, label: Label | None, declared: Declared, document: Document
+) -> list[Sample]:
+    if not label or not (page := walk(document)).texts:
+        return []
+    return [_measure(replace(labelled, label=label), replace(declared, headline=[]), page, is_variant=True)]
 
 
 def _measure(labelled: LabelledPage, declared: Declared, page: Page, is_variant: bool) -> Sample:

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from models.block_model import BlockModel, score_blocks
+from models.choice import choose_blocks
 from models.errors import ModelError
-from models.extraction import choose_blocks
 from models.features.grams import BITS
 from models.features.pages import Counts, yield_features
 from models.features.scores import score_words

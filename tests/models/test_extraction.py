@@ -27,8 +27,10 @@ def test_the_body_alone_is_kept_in_any_language_and_layout(language, layout):
         f'<div class="related"><h3>Read more</h3><ul>{links(ENGLISH.others)}</ul></div>',
         '<figure><img src="/mill.jpg"><figcaption>Photo: The Valley Post</figcaption></figure>',
         f'<blockquote class="pull">{ENGLISH.body[0]}</blockquote>',
+        '<div style="display:none">cheap pills, best casino bonus, buy now online</div>',
+        "<noscript><p>Please enable JavaScript to view the map.</p></noscript>",
     ],
-    ids=["advert", "share bar", "related", "caption", "pull quote"],
+    ids=["advert", "share bar", "related", "caption", "pull quote", "hidden spam", "script notice"],
 )
 def test_what_splits_a_body_is_left_out(furniture):
     assert amid_story(furniture)["text"] == BODY
@@ -136,3 +138,45 @@ def test_a_chinese_thread_loses_its_empty_replies_and_keeps_a_short_answer():
         "馒头发黄怎么办", [real[0], "沙发", "顶一下！", real[1], "赞", real[2]], "积分 ", "天天向上", ["回复", "举报"]
     )
     assert [post["text"] for post in record["posts"]] == record["text"].splitlines() == real
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        "<table><tr><td><b>{user}</b><br>Posts: 12{n}</td><td><font>{when}</font><hr>{text}<br><br>{buttons}</table>",
+        '<div><div><a href="/member/{n}">{user}</a> {when}</div><div>{text}</div><div>{buttons}</div></div>',
+    ],
+    ids=["tables", "divs"],
+)
+def test_a_thread_without_any_names_is_cut_into_posts(post):
+    buttons = links(["Reply", "Quote"], "{} ")
+    posts = (
+        post.format(n=n, user=f"baker{n}", when=f"2025-03-1{n} 09:30", text=text, buttons=buttons)
+        for n, text in enumerate(SAID)
+    )
+    html = f"<title>Flat bread</title><ul>{links(ENGLISH.menu)}</ul><h1>Flat bread</h1><div>{''.join(posts)}</div>"
+    record = extract(html, "https://www.example.org/forum/thread-8802-1.html")
+    assert record["is_topic"] and [post["text"] for post in record["posts"]] == SAID
+
+
+def test_the_next_story_on_a_page_that_scrolls_on_is_left_out():
+    second = f'<article><h1>{ENGLISH.others[0]}</h1><div class="content">{paragraphs(SAID)}</div></article>'
+    assert extract(modern(ENGLISH, after=second), URL)["text"] == BODY
+
+
+def test_teasers_with_summaries_are_left_out():
+    cards = (
+        f'<div class="card"><h3>{links([title], "{}")}</h3><p>{text}</p></div>'
+        for title, text in zip(ENGLISH.others, SAID, strict=False)
+    )
+    assert extract(modern(ENGLISH, after="".join(cards)), URL)["text"] == BODY
+
+
+def test_code_comes_without_its_line_numbers():
+    code = '<table><tr><td class="gutter"><pre>1<br>2</pre><td class="code"><pre>if wet:<br>  grind()</pre></table>'
+    assert amid_story(code)["text"].splitlines()[2:-2] == ["if wet:", "  grind()"]
+
+
+def test_a_sentence_that_opens_like_a_button_stays():
+    lines = ["Share prices are of no concern to the trust.", "Related species of oak were tried first."]
+    assert amid_story(paragraphs(lines))["text"].splitlines()[2:-2] == lines

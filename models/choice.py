@@ -1,0 +1,67 @@
+"""From each block's chance to the blocks that are kept."""
+
+import numpy as np
+
+from models.features import running_sums
+from models.features.blocks import Evidence
+from models.page import IS_HEADING, Page
+from models.tree import TAG_CODES, Bools, Floats
+
+
+def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
+    """The likeliest blocks, as many as give the best expected F1. So a doubtful page still yields its best part."""
+    order = np.argsort(-chance, kind="stable")
+    gains = (chance * evidence.length)[order].cumsum()
+    expected = gains / (evidence.length[order].cumsum() + gains[-1])
+    return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > 0)
+
+
+def find_next_story(page: Page, evidence: Evidence, chance: Floats) -> int:
+    """Where a page that scrolls on starts another <article> with a headline like ours; or else the page's end."""
+    if (headline := evidence.headline) is None:
+        return len(chance)
+    tree, layout = page.tree, evidence.layout
+    is_rival = (tree.tags[page.box] == TAG_CODES["h1"]) & (layout.look[layout.box] == layout.look[layout.box[headline]])
+    if (is_rival := is_rival & (layout.wording != layout.wording[headline])).any():
+        article = tree.nearest(tree.tags == TAG_CODES["article"])[page.box]
+        for start in np.flatnonzero(is_rival & (article >= tree.end[article[headline]]))[:1].tolist():
+            if page.length[headline:start] @ (chance[headline:start] > 0.8) > 200:
+                return int(start)
+    return len(chance)
+
+
+def settle_doubts(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -> Bools:
+    """Inside the body, a doubtful paragraph stays, as does a line under a kept heading or between two kept lines."""
+    likely, is_hole = chance >= 0.5, np.zeros(len(chance), bool)
+    is_hole[1:-1] = likely[:-2] & (likely[2:] | IS_HEADING[page.tree.tags[page.box[:-2]]])
+    is_hole &= (chance > 0.3) & (page.link_share < 0.5)
+    return likely | is_hole | (_near_sure_blocks(evidence, chance) & (kept | ((chance > 0.4) & (evidence.prose > 60))))
+
+
+def _near_sure_blocks(evidence: Evidence, chance: Floats) -> Bools:
+    """The blocks of the lowest element above the sure ones. Doubtful text elsewhere is teasers, however much it is."""
+    layout, sure = evidence.layout, running_sums(evidence.length * (chance > 0.9))
+    node = np.flatnonzero(sure[layout.stop_block] - sure[layout.first_block] >= 0.99 * sure[-1])[-1]
+    place = np.arange(len(chance))
+    near: Bools = ((layout.first_block[node] <= place) & (place < layout.stop_block[node])) | (sure[-1] < 300)
+    return near
+
+
+def keep_once(page: Page, evidence: Evidence, kept: Bools) -> Bools:
+    """A passage that the page holds twice, for two screen sizes or as a pull quote, is kept once."""
+    passages = np.flatnonzero(kept & (page.length > 80) & ~page.preformatted & ~evidence.in_table)
+    passages = passages[np.argsort(evidence.hidden[passages], kind="stable")]
+    once = kept.copy()
+    once[passages] = False
+    once[passages[np.unique(evidence.layout.wording[passages], return_index=True)[1]]] = True
+    return once
+
+
+def whole_tables(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -> Bools:
+    """A data table is kept or left as a whole."""
+    whole = kept.copy()
+    for table in evidence.tables.tolist():
+        cells = slice(page.first_block[table], page.stop_block[table])
+        if page.length[cells] @ np.maximum(chance[cells], kept[cells] * 0.5) > 0.35 * page.length[cells].sum():
+            whole[cells] = True
+    return whole
