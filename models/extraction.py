@@ -1,6 +1,6 @@
 """Choosing a page's content: its blocks, its tables and its posts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from models.features.blocks import Evidence
 from models.features.scores import score_words
 from models.page import Page
 from models.posts import PostBlocks
-from models.threads import find_thread, rescore_thread
+from models.threads import are_dated, find_thread, rescore_thread
 from models.tree import Bools, Floats
 from models.words import is_empty_reply
 
@@ -29,9 +29,13 @@ class Extraction:
 
 def extract_learned(page: Page, evidence: Evidence, model: BlockModel) -> Extraction:
     scores = score_words(evidence, model.words)
-    chance = score_blocks(evidence, scores, model) * ~find_asides(page, evidence)
+    wanted = ~find_asides(page, evidence)
     if scores.is_thread:
-        return _extract_thread(page, evidence, chance)
+        thread = _extract_thread(page, evidence, score_blocks(evidence, scores, model) * wanted)
+        if evidence.has_forum_url or are_dated(page, [post for post, _ in thread.posts]):
+            return thread
+        scores = replace(scores, forum=0, page=scores.page * (0, 1))
+    chance = score_blocks(evidence, scores, model) * wanted
     chance[find_next_story(page, evidence, chance) :] = 0
     kept, posts = choose_blocks(evidence, chance), []
     if scores.commercial < 0.25:  # a shop's page has no one body

@@ -1,8 +1,11 @@
 """Threads: cutting a forum page into its posts, without signatures, user cards and buttons."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from models.characters import Character
+from models.features import running_sums
 from models.features.blocks import Evidence
 from models.network import shift_odds
 from models.page import Page
@@ -73,6 +76,13 @@ def find_thread(
     chosen |= others
     bodies += [range(a, b) for a, b in np.flatnonzero(np.diff(others, prepend=False, append=False)).reshape(-1, 2)]
     return place_posts(layout, sorted(bodies, key=lambda body: body.start), chosen), chosen
+
+
+def are_dated(page: Page, posts: list[PostBlocks]) -> bool:
+    """Posts have dates or counters between them. The entries of a manual, which may be named like posts, have none."""
+    digits = running_sums(page.characters[:, Character.DIGIT])
+    between = [digits[after.body.start] > digits[before.body.stop] for before, after in pairwise(posts)]
+    return len(between) < 5 or sum(between) > 0.3 * len(between)
 
 
 def _trim_bodies(page: Page, bodies: list[range], chance: Floats, chosen: Bools) -> None:

@@ -61,7 +61,12 @@ def read_labels(path: Path) -> dict[str, Label]:
             try:
                 label = _checked(json.loads(line))
             except ValueError as error:
-                raise ModelError(f"{path}, line {number}: not a label ({error})") from None
+                cause = (
+                    f"no JSON at column {error.colno}: {error.msg}"
+                    if isinstance(error, json.JSONDecodeError)
+                    else error
+                )
+                raise ModelError(f"{path}, line {number}: not a label ({cause}); write one object a line") from None
             labels[unquote(label["url"].strip())] = label
     return labels
 
@@ -79,6 +84,8 @@ def _checked(value: object) -> Label:
             raise ValueError(f"{name} must be {wanted}")
         if isinstance(field, list) and name != "table" and not all(isinstance(part, str) for part in field):
             raise ValueError(f"{name} must be a list of strings")
+    for name in {"with", "without", "once"} & set(label):
+        label[name] = [part.replace("\xa0", " ").strip() for part in label[name]]
     if "kind" in label:
         label["kind"] = label["kind"].strip().lower()
     return label

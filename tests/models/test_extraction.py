@@ -180,3 +180,11 @@ def test_code_comes_without_its_line_numbers():
 def test_a_sentence_that_opens_like_a_button_stays():
     lines = ["Share prices are of no concern to the trust.", "Related species of oak were tried first."]
     assert amid_story(paragraphs(lines))["text"].splitlines()[2:-2] == lines
+
+
+def test_a_manual_that_is_named_like_a_forum_keeps_its_entries():
+    entry = '<dl class="post"><dt id="thread.{0}">Thread.{0}()</dt><dd class="message"><p>{1}</p></dd></dl>'
+    names = ["start", "join", "reply", "quote", "post", "stop", "wait", "send"]
+    entries = "".join(entry.format(name, text) for name, text in zip(names, ENGLISH.body + SAID, strict=True))
+    record = extract(f'<h1>Threads</h1><div class="thread">{entries}</div>', "https://docs.example.org/api/work.html")
+    assert record["kind"] == "article" and "Thread.join()" in record["text"]

@@ -12,7 +12,7 @@ from tests.support.pages import ENGLISH, URL, modern, walked
 
 LABELS = [
     {"url": "https://a.test/河", "topic": True, "text": "河水\u2028上涨"},
-    {"url": "https://a.test/", "topic": False},
+    {"url": "https://a.test/", "topic": False, "without": ["a b"]},
 ]
 LINES = [json.dumps(label, ensure_ascii=False) for label in LABELS]
 
@@ -24,8 +24,9 @@ LINES = [json.dumps(label, ensure_ascii=False) for label in LABELS]
         "\r\n\r\n".join([*LINES, " "]).encode("utf-8-sig"),
         "\r".join(LINES).encode("utf-16"),
         "\n".join(LINES).replace('"topic"', '"Topic"').encode(),
+        "\n".join(LINES).replace("a b", " a\xa0b ").encode(),
     ],
-    ids=["clean", "windows", "utf-16", "capitals"],
+    ids=["clean", "windows", "utf-16", "capitals", "spaces"],
 )
 def test_labels_are_read_as_people_save_them(tmp_path, content):
     (path := tmp_path / "labels.jsonl").write_bytes(content)
