@@ -13,7 +13,9 @@ def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
     order = np.argsort(-chance, kind="stable")
     gains = (chance * evidence.length)[order].cumsum()
     expected = gains / (evidence.length[order].cumsum() + gains[-1])
-    return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > 0)
+    # Enough unlikely text would add up to more than a sure body, so beside one it does not count.
+    floor = 0.15 if evidence.length @ (chance > 0.9) > 300 else 0
+    return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > floor)
 
 
 def find_next_story(page: Page, evidence: Evidence, chance: Floats) -> int:

@@ -12,10 +12,12 @@ class Network:
     """Each layer has a row for each of its outputs, with the bias last. Hidden layers are rectified."""
 
     layers: list[Floats]
+    highest: Floats
+    """For each feature, the most that training showed. A page of 20,000 links is judged like the largest one seen."""
 
     def predict(self, features: Floats) -> Floats:
         """The chance for each column of features."""
-        values = features
+        values = np.minimum(features, self.highest[:, None])
         for depth, layer in enumerate(self.layers):
             if depth:
                 np.maximum(values, 0, out=values)

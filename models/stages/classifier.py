@@ -1,6 +1,7 @@
 """Stage 2: an SVM, or the nearest neighbours, decide the pages that the thresholds leave."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,8 +25,14 @@ class Classifier:
     votes: Floats  # the SVM's dual coefficients, or each neighbour's verdict
     kernel: Floats  # the SVM's gamma, then the slope and offset that make its margin a chance; empty for neighbours
 
+    @cached_property
+    def _highest(self) -> Floats:
+        highest: Floats = self.vectors.max(axis=0)
+        return highest
+
     def predict(self, features: Floats) -> float:
-        offsets = self.vectors - ((features - self.mean) / self.scale).astype(np.float32)
+        # A page larger than all stored ones would be far from both classes, and get the verdict of neither.
+        offsets = self.vectors - np.minimum((features - self.mean) / self.scale, self._highest).astype(np.float32)
         distances = np.einsum("ij,ij->i", offsets, offsets)
         if not len(self.kernel):
             return float(self.votes[np.argsort(distances)[:NEIGHBOURS]].mean())

@@ -6,7 +6,7 @@ from models.network import Network
 from models.stages import Verdict
 
 HOPELESS = 0.03  # a page that scores less is not extracted
-NEXT_TO_NOTHING = 20  # letters
+NEXT_TO_NOTHING = 20  # letters outside links
 
 
 def feedback_features(score: float, of_yield: dict[str, float]) -> dict[str, float]:
@@ -17,7 +17,7 @@ def decide_by_yield(earlier: Verdict, of_yield: dict[str, float], feedback: Netw
     """Without a model, this is the paper's rule alone."""
     features = feedback_features(earlier.score, of_yield)
     letters = np.expm1(features["kept_length"])
-    if letters < NEXT_TO_NOTHING:
+    if letters * (1 - features["kept_link_share"]) < NEXT_TO_NOTHING:
         return Verdict(3, False, min(earlier.score, HOPELESS), "next to no main content was found", features)
     score = float(feedback.predict(np.array([[*features.values()]]).T)[0]) if feedback else earlier.score
     found = f"the main block has {letters:,.0f} letters"

@@ -71,7 +71,7 @@ def fit_network(features: Floats, targets: Floats, weights: Floats) -> Network:
     inputs[:, -1] -= inputs[:, :-1] @ mean
     hidden = np.column_stack((block_diag(*(one[:, :-1] for one in middle)), np.vstack(middle)[:, -1]))
     output = np.append([one[:, :-1] for one in last], sum(one[0, -1] for one in last))[None] / MEMBERS
-    return Network([inputs, hidden, output])
+    return Network([inputs, hidden, output], typical.max(axis=0))
 
 
 def _fit_member(features: Floats, targets: Floats, shares: Floats, seed: int) -> list[Floats]:

@@ -85,7 +85,7 @@ def _checked(value: object) -> Label:
         if isinstance(field, list) and name != "table" and not all(isinstance(part, str) for part in field):
             raise ValueError(f"{name} must be a list of strings")
     for name in {"with", "without", "once"} & set(label):
-        label[name] = [part.replace("\xa0", " ").strip() for part in label[name]]
+        label[name] = [part.replace("\xa0", " ").strip(" ") for part in label[name]]
     if "kind" in label:
         label["kind"] = label["kind"].strip().lower()
     return label

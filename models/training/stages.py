@@ -150,7 +150,7 @@ def fit_feedback(samples: list[Sample], scores: Floats, thresholds: Thresholds, 
     mean, scale = features.mean(axis=0), features.std(axis=0) + 0.1
     model = LogisticRegression(C=0.3).fit((features - mean) / scale, is_topic[used], weights[used])
     slopes = model.coef_[0] / scale
-    return Network([np.append(slopes, model.intercept_[0] - slopes @ mean)[None]])
+    return Network([np.append(slopes, model.intercept_[0] - slopes @ mean)[None]], features.max(axis=0))
 
 
 def _row(sample: Sample, url: str, words: Floats) -> list[float]:

@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from dataclasses import astuple, dataclass, fields
+from dataclasses import asdict, astuple, dataclass, fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -71,7 +71,7 @@ def _to_arrays(model: Model) -> dict[str, Floats]:
         return _layers(model)
     if isinstance(model, Thresholds):
         return {"values": np.array(astuple(model), np.float32)}
-    return vars(model) | {"words": model.words.astype(np.float16)}
+    return asdict(model) | {"words": model.words.astype(np.float16)}
 
 
 def _from_arrays(name: str, arrays: dict[str, Floats]) -> Model:
@@ -86,8 +86,9 @@ def _from_arrays(name: str, arrays: dict[str, Floats]) -> Model:
 
 
 def _layers(network: Network) -> dict[str, Floats]:
-    return {f"layer{depth}": layer.astype(np.float32) for depth, layer in enumerate(network.layers)}
+    arrays = {f"layer{depth}": layer for depth, layer in enumerate(network.layers)} | {"highest": network.highest}
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
 def _network(arrays: dict[str, Floats]) -> Network:
-    return Network([arrays[key] for key in sorted(arrays) if key.startswith("layer")])
+    return Network([arrays[key] for key in sorted(arrays) if key.startswith("layer")], arrays["highest"])

@@ -76,4 +76,12 @@ def test_a_page_with_nothing_to_read_says_so(html, reason):
 
 def test_stage_3_overturns_a_page_that_yields_next_to_nothing():
     earlier = Verdict(2, True, 0.9, "", {})
-    assert [decide_by_yield(earlier, {"kept_length": size}, None).is_topic for size in (2.0, 5.0)] == [False, True]
+    assert [
+        decide_by_yield(earlier, {"kept_length": size, "kept_link_share": 0.1}, None).is_topic for size in (2.0, 5.0)
+    ] == [False, True]
+
+
+def test_size_alone_changes_neither_the_verdict_nor_the_text():
+    index = f"<ul>{links(f'Log of buoy {number}' for number in range(20_000))}</ul>"
+    assert not extract(f"<title>All logs</title><h1>All logs</h1>{index}", URL)["is_topic"]
+    assert extract(modern(ENGLISH, paragraphs(ENGLISH.body) + index), URL)["text"].splitlines() == ENGLISH.body

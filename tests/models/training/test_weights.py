@@ -1,5 +1,7 @@
 """Stored models, and NumPy's answers against those of scikit-learn, which trained them."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 from sklearn.linear_model import Ridge
@@ -17,7 +19,7 @@ from models.weights import FORMAT, NAMES, load_models, save_model
 
 ROWS = np.random.default_rng(0).normal(size=(300, 6)).astype(np.float32)
 CLASSES = ROWS[:, 0] * ROWS[:, 1] > 0
-NEW = np.random.default_rng(1).normal(size=(40, 6)).astype(np.float32)
+NEW = np.random.default_rng(1).uniform(-1.5, 1.5, (40, 6)).astype(np.float32)
 
 
 def classifier(vectors, votes, kernel):
@@ -26,7 +28,9 @@ def classifier(vectors, votes, kernel):
 
 def test_the_network_answers_as_scikit_learn_does():
     mlp = MLPClassifier((8, 4), random_state=0, learning_rate_init=0.05).fit(ROWS, CLASSES)
-    assert Network(layers_of(mlp)).predict(NEW.T) == pytest.approx(mlp.predict_proba(NEW)[:, 1], abs=1e-5)
+    assert Network(layers_of(mlp), NEW.max(axis=0)).predict(NEW.T) == pytest.approx(
+        mlp.predict_proba(NEW)[:, 1], abs=1e-5
+    )
 
 
 def test_the_joined_networks_take_features_unscaled():
@@ -59,7 +63,7 @@ def test_saved_models_come_back_the_same(tmp_path):
         save_model(tmp_path, name, getattr(shipped, name))
     again = load_models(str(tmp_path))
     assert again.thresholds == shipped.thresholds
-    np.testing.assert_equal(vars(again.classifier), vars(shipped.classifier))
+    np.testing.assert_equal(asdict(again.classifier), asdict(shipped.classifier))
     np.testing.assert_equal(vars(again.blocks.words), vars(shipped.blocks.words))
     np.testing.assert_equal(
         again.blocks.network.layers + again.feedback.layers, shipped.blocks.network.layers + shipped.feedback.layers
