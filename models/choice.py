@@ -14,8 +14,9 @@ def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
     gains = (chance * evidence.length)[order].cumsum()
     expected = gains / (evidence.length[order].cumsum() + gains[-1])
     # Enough unlikely text would add up to more than a sure body, so beside one it does not count.
-    floor = 0.15 if evidence.length @ (chance > 0.9) > 300 else 0
-    return (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > floor)
+    floor = (0.15 + 0.25 * evidence.link_share) * (evidence.length @ (chance > 0.9) > 300)
+    chosen: Bools = (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > floor)
+    return chosen
 
 
 def find_next_story(page: Page, evidence: Evidence, chance: Floats) -> int:
