@@ -1,17 +1,35 @@
-"""Blocks that stand in the text and are never part of it. Labelled pages have too few of them to learn from."""
+"""Blocks that stand by the text and are never part of it. Labelled pages have too few of them to learn from."""
 
 import numpy as np
 
 from models.characters import Character
+from models.features import running_sums
 from models.features.blocks import Evidence
 from models.page import Page
-from models.tree import TAG_CODES, Bools
+from models.tree import TAG_CODES, Bools, Floats
 
 _GUTTERS = ("gutter", "lineno", "line-num", "ln-num", "numbering")
+_NOTICES = ("disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot")
+# Signatures, and the previews that forums fetch for a link. In a manual or a letter, a signature is content.
+_POST_EXTRAS = ("signature", "onebox", "unfurl")
+_TITLED = ("section", "h2", "h3", "h4")
 
 
 def find_asides(page: Page, evidence: Evidence) -> Bools:
     return _line_numbers(page, evidence) | _script_notices(page) | _hidden_lines(page, evidence)
+
+
+def find_named_asides(evidence: Evidence, chance: Floats, is_thread: bool) -> Bools:
+    """Boxes whose names give them away, however well they read, beside a body that stands without them."""
+    layout = evidence.layout
+    named = layout.find_named(_NOTICES + _POST_EXTRAS * is_thread)
+    if named.any():
+        sure = running_sums(evidence.length * (chance > 0.8))
+        inside = sure[layout.stop_block] - sure[layout.first_block]
+        named &= (sure[-1] - inside > 0.5 * inside) & (layout.stop_block > layout.first_block)
+        # The id of a heading or a section is often its title, which may be about any of these.
+        named[named] = [not layout.name_texts[name].startswith(_TITLED) for name in layout.name[named]]
+    return layout.blocks_in(named)
 
 
 def _line_numbers(page: Page, evidence: Evidence) -> Bools:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from models.asides import find_named_asides
 from models.features import Features
 from models.features.blocks import Evidence
 from models.features.scores import WordScores, WordWeights, word_features
@@ -49,6 +50,7 @@ def score_blocks(evidence: Evidence, scores: WordScores, model: BlockModel) -> F
     is_label = (evidence.length < 50) & ~evidence.in_table
     costs = evidence.marks @ _MARK_COSTS * (1 + 1.5 * is_label) + _INSET_COST * (insets & ~evidence.in_table)
     chance = shift_odds(chance, -costs)
+    chance[find_named_asides(evidence, chance, scores.is_thread)] = 0
     if evidence.headline is not None:
         chance[layout.wording == layout.wording[evidence.headline]] = 0
     return chance

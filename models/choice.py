@@ -34,11 +34,23 @@ def find_next_story(page: Page, evidence: Evidence, chance: Floats) -> int:
 
 
 def settle_doubts(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -> Bools:
-    """Inside the body, a doubtful paragraph stays, as does a line under a kept heading or between two kept lines."""
+    """Inside the body, a doubtful paragraph stays. Elsewhere only likely blocks do."""
+    return (chance >= 0.5) | (_near_sure_blocks(evidence, chance) & (kept | ((chance > 0.4) & (evidence.prose > 60))))
+
+
+def find_holes(page: Page, chance: Floats) -> Bools:
+    """Doubtful lines under a likely heading, or between two likely lines."""
     likely, is_hole = chance >= 0.5, np.zeros(len(chance), bool)
     is_hole[1:-1] = likely[:-2] & (likely[2:] | IS_HEADING[page.tree.tags[page.box[:-2]]])
-    is_hole &= (chance > 0.3) & (page.link_share < 0.5)
-    return likely | is_hole | (_near_sure_blocks(evidence, chance) & (kept | ((chance > 0.4) & (evidence.prose > 60))))
+    return is_hole & (chance > 0.3) & (page.link_share < 0.5)
+
+
+def find_stray_links(page: Page, evidence: Evidence, kept: Bools) -> Bools:
+    """The links of a list that is mostly left out. A few of them would be of no use."""
+    is_item = (page.link_share > 0.9) & (page.tree.tags[page.box] == TAG_CODES["li"])
+    group = evidence.layout.parent[evidence.layout.box]
+    strays: Bools = is_item & (np.bincount(group, kept) < 0.4 * np.bincount(group))[group]
+    return strays
 
 
 def _near_sure_blocks(evidence: Evidence, chance: Floats) -> Bools:

@@ -6,7 +6,15 @@ import numpy as np
 
 from models.asides import find_asides
 from models.block_model import BlockModel, score_blocks
-from models.choice import choose_blocks, find_next_story, keep_once, settle_doubts, whole_tables
+from models.choice import (
+    choose_blocks,
+    find_holes,
+    find_next_story,
+    find_stray_links,
+    keep_once,
+    settle_doubts,
+    whole_tables,
+)
 from models.comments import find_comments
 from models.features.blocks import Evidence
 from models.features.scores import score_words
@@ -40,6 +48,8 @@ def extract_learned(page: Page, evidence: Evidence, model: BlockModel) -> Extrac
     kept, posts = choose_blocks(evidence, chance), []
     if scores.commercial < 0.25:  # a shop's page has no one body
         kept = settle_doubts(page, evidence, chance, kept)
+    kept |= find_holes(page, chance)
+    kept &= ~find_stray_links(page, evidence, kept)
     if comments := find_comments(page, evidence, kept):
         kept &= ~comments.region
         # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.

@@ -104,13 +104,19 @@ def is_own(page: Page, places: Places, block: int) -> bool:
     if any(_IS_QUOTED[tree.tags[box]] for box in boxes):
         return False
     is_apart = any(
-        _IS_APART[tree.tags[box]] or _names_apart(f"{page.classes[box]} {tree.elements[box].get(b'id')}")
+        (_IS_APART[tree.tags[box]] and not _is_kicker(page, places, box))
+        or _names_apart(f"{page.classes[box]} {tree.elements[box].get(b'id')}")
         for box in boxes
     )
     # Between the headline and the text, bylines come in boxes of any name, and with long links.
     if block in places.gap:
         return not (is_apart and _is_teaser(page, block, boxes))
     return not (is_apart or _is_teaser(page, block, boxes) or _is_other_section(page, places, boxes))
+
+
+def _is_kicker(page: Page, places: Places, box: int) -> bool:
+    """Whether a box is only a few lines right above the headline. Themes put the date there in an <aside>."""
+    return bool(page.stop_block[box] == places.gap.start and len(page.blocks_of(box)) < 4)
 
 
 def _is_other_section(page: Page, places: Places, boxes: list[int]) -> bool:

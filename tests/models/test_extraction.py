@@ -36,6 +36,18 @@ def test_what_splits_a_body_is_left_out(furniture):
     assert amid_story(furniture)["text"] == BODY
 
 
+def test_a_consent_panel_is_left_out_however_well_it_reads():
+    panel = paragraphs(f"{text} You may change that choice here, at any time." for text in ENGLISH.body)
+    assert amid_story(f'<div id="cookie-consent">{panel}</div>')["text"] == BODY
+
+
+def test_a_page_or_a_section_about_cookie_banners_keeps_its_text():
+    whole = modern(ENGLISH).replace("<article>", '<article class="post tag-cookie-banners">')
+    assert extract(whole, URL)["text"] == BODY
+    part = f'{paragraphs(ENGLISH.body[:3])}<section id="cookie-banners">{paragraphs(ENGLISH.body[3:])}</section>'
+    assert extract(modern(ENGLISH, part), URL)["text"] == BODY
+
+
 def test_byline_cookie_notice_and_disclaimer_are_left_out():
     notice = (
         '<div class="cookie-bar"><p>We use cookies to improve this site. By continuing, you agree to them.</p></div>'
@@ -126,6 +138,12 @@ def test_a_thread_has_its_posts_without_cards_signatures_buttons_or_empty_replie
     assert record["posts"] == [
         {"text": texts[n], "author": f"user{n}", "published": f"2025-03-1{n}"} for n in (0, 1, 3, 5)
     ]
+
+
+def test_the_preview_of_a_link_is_no_part_of_a_post():
+    preview = f'<div class="onebox"><p>{ENGLISH.body[0]}</p></div>'
+    record = thread("Flat sourdough", [SAID[0], SAID[1] + preview, *SAID[2:]], "Posts: ", "", ["Reply"])
+    assert [post["text"] for post in record["posts"]] == SAID
 
 
 def test_a_chinese_thread_loses_its_empty_replies_and_keeps_a_short_answer():

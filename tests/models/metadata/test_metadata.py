@@ -189,6 +189,10 @@ class TestDate:
             is None
         )
 
+    def test_an_aside_right_above_the_headline_may_hold_the_date(self):
+        headline = f'<aside><time datetime="2025-03-18">March 18, 2025</time></aside><h1>{TITLE}</h1>'
+        assert read(article(headline=headline)).published == "2025-03-18"
+
     def test_the_url_gives_the_date_where_the_page_does_not(self):
         assert read(article(), "https://www.example.com/2025/03/18/pier").published == "2025-03-18"
 
