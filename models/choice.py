@@ -39,10 +39,13 @@ def settle_doubts(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -
 
 
 def find_holes(page: Page, chance: Floats) -> Bools:
-    """Doubtful lines under a likely heading, or between two likely lines."""
+    """Doubtful lines under a likely heading or between two likely lines, and code amid or right after the text."""
     likely, is_hole = chance >= 0.5, np.zeros(len(chance), bool)
     is_hole[1:-1] = likely[:-2] & (likely[2:] | IS_HEADING[page.tree.tags[page.box[:-2]]])
-    return is_hole & (chance > 0.3) & (page.link_share < 0.5)
+    is_code = page.preformatted & (chance > 0.02) & (likely.cumsum() > 0)
+    is_code[len(chance) + 1 - likely[::-1].argmax() :] = False
+    holes: Bools = is_code | (is_hole & (chance > 0.3) & (page.link_share < 0.5))
+    return holes
 
 
 def find_stray_links(page: Page, evidence: Evidence, kept: Bools) -> Bools:
@@ -63,12 +66,24 @@ def _near_sure_blocks(evidence: Evidence, chance: Floats) -> Bools:
 
 
 def keep_once(page: Page, evidence: Evidence, kept: Bools) -> Bools:
-    """A passage that the page holds twice, for two screen sizes or as a pull quote, is kept once."""
-    passages = np.flatnonzero(kept & (page.length > 80) & ~page.preformatted & ~evidence.in_table)
-    passages = passages[np.argsort(evidence.hidden[passages], kind="stable")]
+    """A passage that the page holds twice, for two screen sizes or as a pull quote, is kept once.
+
+    A manual says the same of several things in earnest. Such repeats are few, stand apart, and look like the first.
+    """
+    layout, lines = evidence.layout, np.flatnonzero(kept & ~page.preformatted & ~evidence.in_table)
+    lines = lines[np.argsort(evidence.hidden[lines], kind="stable")]
+    _, firsts, wording = np.unique(layout.wording[lines], return_index=True, return_inverse=True)
+    first = firsts[wording]
+    distance = np.arange(len(lines)) - first
+    # A short line may well recur, as a heading does. So what counts is the length of a run that recurs in its order.
+    run = (np.diff(first, prepend=-2) != 1).cumsum()
+    length = page.length[lines]
+    again = (distance > 0) & (np.bincount(run, length * (distance > 0))[run] > 80)
+    box, parent = layout.look[layout.box[lines]], layout.look[layout.parent[layout.box[lines]]]
+    is_copy = (distance <= np.bincount(run)[run] + 1) | (box != box[first]) | (parent != parent[first])
+    is_much = length @ again > max(1000, 0.15 * length.sum())
     once = kept.copy()
-    once[passages] = False
-    once[passages[np.unique(evidence.layout.wording[passages], return_index=True)[1]]] = True
+    once[lines[again & (is_copy | evidence.hidden[lines] | is_much)]] = False
     return once
 
 

@@ -64,11 +64,13 @@ def find_thread(
     alike = layout.path[layout.box]
     mean = np.bincount(alike, chance * length * in_body) / (np.bincount(alike, length * in_body) + 1)
     chosen = in_body & (kept | ((mean[alike] > 0.35) & ~evidence.hidden & (chance > 0)))
+    is_code = in_body & page.preformatted & ~evidence.hidden & (chance > 0)  # an answer may be nothing else
+    chosen |= is_code
     bodies = [range(a, b) for a, b in zip(first.tolist(), stop.tolist(), strict=True)]
-    _trim_bodies(page, bodies, np.minimum(chance, alone), chosen)
+    _trim_bodies(page, bodies, np.maximum(np.minimum(chance, alone), is_code), chosen)
     # The opening post often has a template of its own.
     opening = np.flatnonzero(kept[: first[0]])
-    if length[opening].sum() > 60:
+    if length[opening].sum() > 60 and alone[opening].max() > 0.75:
         chosen[opening] = True
         bodies.insert(0, range(opening[0], opening[-1] + 1))
     others = kept & ~in_body & (chance > 0.9) & ((length > 80) | page.preformatted)

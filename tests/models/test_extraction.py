@@ -36,6 +36,24 @@ def test_what_splits_a_body_is_left_out(furniture):
     assert amid_story(furniture)["text"] == BODY
 
 
+def test_a_passage_of_short_lines_is_kept_once_but_one_short_line_may_recur():
+    steps = ["Open the sluice slowly.", "Wait until the wheel turns.", "Lower the upper stone.", "Then pour the grain."]
+    assert amid_story(paragraphs(steps * 2))["text"].splitlines()[2:-2] == steps
+    assert amid_story(paragraphs([*steps, steps[0]]))["text"].splitlines()[2:-2] == [*steps, steps[0]]
+
+
+def test_a_manual_may_say_the_same_of_two_things():
+    caution = "Raises an error if the sluice is still open, or if the stones have not yet come to a full stop."
+    entries = [("lift(stone)", ENGLISH.body[0], caution), ("dress(stone)", ENGLISH.body[1], caution)]
+    body = "".join(f"<dl><dt>{name}</dt><dd>{paragraphs(texts)}</dd></dl>" for name, *texts in entries)
+    assert extract(modern(ENGLISH, body), URL)["text"].count(caution) == 2
+
+
+def test_code_in_the_body_is_kept_however_it_is_wrapped():
+    code = '<div class="widget toolbar"><div class="share"><pre>$ mill -v</pre></div></div>'
+    assert amid_story(code)["text"].splitlines()[2] == "$ mill -v"
+
+
 def test_a_consent_panel_is_left_out_however_well_it_reads():
     panel = paragraphs(f"{text} You may change that choice here, at any time." for text in ENGLISH.body)
     assert amid_story(f'<div id="cookie-consent">{panel}</div>')["text"] == BODY
@@ -138,6 +156,11 @@ def test_a_thread_has_its_posts_without_cards_signatures_buttons_or_empty_replie
     assert record["posts"] == [
         {"text": texts[n], "author": f"user{n}", "published": f"2025-03-1{n}"} for n in (0, 1, 3, 5)
     ]
+
+
+def test_an_answer_that_opens_with_code_keeps_it():
+    texts = [SAID[0], f"<pre>x = 1</pre><p>{SAID[1]}</p>", *SAID[2:]]
+    assert thread("Flat sourdough", texts, "Posts: ", "", ["Reply"])["posts"][1]["text"] == f"x = 1\n{SAID[1]}"
 
 
 def test_the_preview_of_a_link_is_no_part_of_a_post():
