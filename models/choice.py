@@ -7,6 +7,8 @@ from models.features.blocks import Evidence
 from models.page import IS_HEADING, Page
 from models.tree import TAG_CODES, Bools, Floats
 
+_SURE_BODY = 300  # letters in blocks that the model is sure of
+
 
 def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
     """The likeliest blocks, as many as give the best expected F1. So a doubtful page still yields its best part."""
@@ -14,7 +16,7 @@ def choose_blocks(evidence: Evidence, chance: Floats) -> Bools:
     gains = (chance * evidence.length)[order].cumsum()
     expected = gains / (evidence.length[order].cumsum() + gains[-1])
     # Enough unlikely text would add up to more than a sure body, so beside one it does not count.
-    floor = (0.15 + 0.25 * evidence.link_share) * (evidence.length @ (chance > 0.9) > 300)
+    floor = (0.15 + 0.25 * evidence.link_share) * (evidence.length @ (chance > 0.9) > _SURE_BODY)
     chosen: Bools = (chance >= min(0.5, chance[order[expected.argmax()]])) & (chance > floor)
     return chosen
 
@@ -48,11 +50,13 @@ def find_holes(page: Page, chance: Floats) -> Bools:
     return holes
 
 
-def find_stray_links(page: Page, evidence: Evidence, kept: Bools) -> Bools:
-    """The links of a list that is mostly left out. A few of them would be of no use."""
+def find_stray_links(page: Page, evidence: Evidence, chance: Floats, kept: Bools) -> Bools:
+    """The few kept links of a list that is left out, and a doubtful index of hundreds beside a sure body."""
     is_item = (page.link_share > 0.9) & (page.tree.tags[page.box] == TAG_CODES["li"])
     group = evidence.layout.parent[evidence.layout.box]
-    strays: Bools = is_item & (np.bincount(group, kept) < 0.4 * np.bincount(group))[group]
+    size = np.bincount(group)[group]
+    is_index = (size > 200) & (chance < 0.8) & (page.plain @ (chance > 0.9) > _SURE_BODY)
+    strays: Bools = is_item & (is_index | (np.bincount(group, kept)[group] < 0.4 * size))
     return strays
 
 
@@ -61,7 +65,7 @@ def _near_sure_blocks(evidence: Evidence, chance: Floats) -> Bools:
     layout, sure = evidence.layout, running_sums(evidence.length * (chance > 0.9))
     node = np.flatnonzero(sure[layout.stop_block] - sure[layout.first_block] >= 0.99 * sure[-1])[-1]
     place = np.arange(len(chance))
-    near: Bools = ((layout.first_block[node] <= place) & (place < layout.stop_block[node])) | (sure[-1] < 300)
+    near: Bools = ((layout.first_block[node] <= place) & (place < layout.stop_block[node])) | (sure[-1] < _SURE_BODY)
     return near
 
 

@@ -49,7 +49,7 @@ def extract_learned(page: Page, evidence: Evidence, model: BlockModel) -> Extrac
     if scores.commercial < 0.25:  # a shop's page has no one body
         kept = settle_doubts(page, evidence, chance, kept)
     kept |= find_holes(page, chance)
-    kept &= ~find_stray_links(page, evidence, kept)
+    kept &= ~find_stray_links(page, evidence, chance, kept)
     if comments := find_comments(page, evidence, kept):
         kept &= ~comments.region
         # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.

@@ -75,7 +75,9 @@ class Page:
 
     def _is_sentence(self, block: int) -> bool:
         text = self.texts[block]
-        return text.endswith((".", "。")) and not self.links[block] and ":" not in text and "：" not in text
+        opening, is_long = text[:40], self.length[block] > 90 and self.link_share[block] < 0.25
+        is_label = ":" in opening or "：" in opening
+        return not is_label and (is_long or (text.endswith((".", "。")) and not self.links[block]))
 
     @cached_property
     def whole_text(self) -> str:

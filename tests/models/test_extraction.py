@@ -5,7 +5,19 @@ import json
 import pytest
 
 from mainblock import extract
-from tests.support.pages import CHINESE, ENGLISH, STORIES, URL, amid_story, links, modern, nameless, paragraphs, tabled
+from tests.support.pages import (
+    CHINESE,
+    ENGLISH,
+    STORIES,
+    URL,
+    amid_story,
+    links,
+    modern,
+    nameless,
+    paragraphs,
+    tabled,
+    walked,
+)
 
 BODY = "\n".join(ENGLISH.body)
 
@@ -40,6 +52,12 @@ def test_a_passage_of_short_lines_is_kept_once_but_one_short_line_may_recur():
     steps = ["Open the sluice slowly.", "Wait until the wheel turns.", "Lower the upper stone.", "Then pour the grain."]
     assert amid_story(paragraphs(steps * 2))["text"].splitlines()[2:-2] == steps
     assert amid_story(paragraphs([*steps, steps[0]]))["text"].splitlines()[2:-2] == [*steps, steps[0]]
+
+
+def test_a_long_sentence_with_a_link_may_open_with_a_stock_word():
+    rest = "the new wheel is fed from above, which suits a small stream with a steep fall."
+    assert not walked(f'<p>Similar to the <a href="/m">old one</a>, {rest}</p>').stock.any()
+    assert walked('<p>Similar <a href="/m">stories from the valley</a></p>').stock.any()
 
 
 def test_a_manual_may_say_the_same_of_two_things():
