@@ -81,6 +81,12 @@ def test_stage_3_overturns_a_page_that_yields_next_to_nothing():
     ] == [False, True]
 
 
+def test_one_short_line_confirms_a_topic_page_but_overturns_no_other():
+    line = {"kept_length": 3.5, "kept_link_share": 0.0}
+    assert decide_by_yield(Verdict(2, True, 0.6, "", {}), line, None).is_topic
+    assert "next to no" in decide_by_yield(Verdict(2, False, 0.4, "", {}), line, None).reason
+
+
 def test_size_alone_changes_neither_the_verdict_nor_the_text():
     index = f"<ul>{links(f'Log of buoy {number}' for number in range(20_000))}</ul>"
     assert not extract(f"<title>All logs</title><h1>All logs</h1>{index}", URL)["is_topic"]
