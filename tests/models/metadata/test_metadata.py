@@ -177,6 +177,7 @@ class TestDate:
             {"byline": "<p>The works began on 4 July 2023 and took far longer than planned.</p>"},
             {"byline": "<p>Deadline: 4 July 2025</p>"},
             {"byline": "<p>3 hours ago</p>"},
+            {"ending": '<p><a href="/terms">Terms of Use</a> (4 July 2025)</p>'},
         ],
     )
     def test_other_dates_are_not_taken(self, parts):
