@@ -139,7 +139,8 @@ class Visitor:
                 self._frontier.announce(f"gate {_gate(work.url)}")
                 await self._spider.storage.save(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
                 page = work._replace(url=work.note)
-            elif identity(url) != identity(page.url) and not self._is_gate(url):
+            # Our own gate is named here, since its announcement may not have come back from the frontier yet.
+            elif identity(url) not in (identity(page.url), identity(work.url)) and not self._is_gate(url):
                 raise self._pass_on(page, url)
             if not self._follows_redirects:
                 raise Skip("redirected", url)
