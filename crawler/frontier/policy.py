@@ -137,9 +137,13 @@ class Frontier:
 
     def announce(self, news: str) -> None:
         """Tell every worker of the pass, also those that come later."""
-        if news not in self.news and news not in self._announced:
+        if not self.knows(news):
             self._announced[news] = None
             self._changes.news.append(news)
+
+    def knows(self, news: str) -> bool:
+        """What this worker has announced counts at once, before it comes back with an exchange."""
+        return news in self.news or news in self._announced
 
     async def exchange(self, want: int) -> tuple[list[Lease], Reply]:
         changes, self._changes = self._changes, Changes()

@@ -139,8 +139,7 @@ class Visitor:
                 self._frontier.announce(f"gate {_gate(work.url)}")
                 await self._spider.storage.save(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
                 page = work._replace(url=work.note)
-            # Our own gate is named here, since its announcement may not have come back from the frontier yet.
-            elif identity(url) not in (identity(page.url), identity(work.url)) and not self._is_gate(url):
+            elif identity(url) != identity(page.url) and not self._is_gate(url):
                 raise self._pass_on(page, url)
             if not self._follows_redirects:
                 raise Skip("redirected", url)
@@ -152,7 +151,7 @@ class Visitor:
 
     def _is_gate(self, url: str) -> bool:
         rules = self._robots and self._robots.at_hand(url)
-        return f"gate {_gate(url)}" in self._frontier.news and (not rules or rules.allows(url))
+        return self._frontier.knows(f"gate {_gate(url)}") and (not rules or rules.allows(url))
 
     def _pass_on(self, work: Work, url: str) -> Skip | Failure:
         if work.hops >= self._max_redirects:

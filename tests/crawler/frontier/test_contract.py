@@ -224,6 +224,12 @@ def test_news_and_notes_reach_later_workers_but_not_the_next_pass(backend):
     assert (three.urls(), list(three.news), three.backend.read_note("robots")) == (["a"], [], None)
 
 
+def test_a_worker_knows_its_own_news_before_any_exchange(backend):
+    one = Member(backend())
+    one.announce("hello")
+    assert (list(one.news), one.knows("hello"), one.knows("goodbye")) == ([], True, False)
+
+
 def test_after_a_finished_pass_only_a_shared_crawl_has_latecomers(backend, monkeypatch):
     Member(backend()).finish()
     if backend().is_shared:
