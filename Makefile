@@ -20,13 +20,16 @@ endif
 
 # The tests start mainblock hundreds of times, so it gets its bytecode even where Python is told to write none.
 test: .venv/installed-dev
-	$(BIN)/python -m compileall -q mainblock.py crawler pipelines models
+	$(BIN)/python -m compileall -q mainblock crawler pipelines models
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
+# mypy cannot follow package-dir, so it is shown the packages as they are installed.
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
+	rm -rf build/typed/mainblock && mkdir -p build/typed/mainblock
+	cp -Rp mainblock/. crawler pipelines models build/typed/mainblock
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mainblock needs Python 3.11 or newer; name one with PYTHON=...")'

@@ -14,9 +14,9 @@ from collections import Counter
 from pathlib import Path
 from typing import cast
 
-from models.fingerprint import fingerprint
-from pipelines.export.dedupe import drop_duplicates
-from pipelines.record import FIELDS, Record
+from mainblock.models.content.fingerprint import fingerprint
+from mainblock.pipelines.export.dedupe import drop_duplicates
+from mainblock.pipelines.record import FIELDS, Record
 
 MIN_WORDS = 100
 _WORD = re.compile(r"[\u3040-\u9fff]|\s*[^\s\u3040-\u9fff]+")

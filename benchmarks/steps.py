@@ -14,13 +14,13 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-import pipelines.analysis
-import pipelines.page
-import pipelines.render.record
-from crawler.archive import Capture, decode_body, find_archives, read_archive
-from models.errors import PageError
-from models.weights import load_models
-from pipelines.options import Options
+import mainblock.pipelines.analysis
+import mainblock.pipelines.page
+import mainblock.pipelines.render.record
+from mainblock.crawler.archive import Capture, decode_body, find_archives, read_archive
+from mainblock.models.errors import PageError
+from mainblock.models.weights import load_models
+from mainblock.pipelines.options import Options
 
 MIN_SHARE = 0.01
 
@@ -47,17 +47,21 @@ class Timer:
     def watch(self, module: ModuleType) -> None:
         for name, value in list(vars(module).items()):
             home = getattr(value, "__module__", "")
-            if inspect.isfunction(value) and home.startswith(("models", "pipelines")) and home != module.__name__:
+            if (
+                inspect.isfunction(value)
+                and home.startswith(("mainblock.models", "mainblock.pipelines"))
+                and home != module.__name__
+            ):
                 setattr(module, name, self.timed(name, value))
 
 
 def main(folder: str) -> None:
     timer, options, pages = Timer(), Options(), 0
     load_models(options.model_dir)
-    for module in (pipelines.page, pipelines.analysis, pipelines.render.record):
+    for module in (mainblock.pipelines.page, mainblock.pipelines.analysis, mainblock.pipelines.render.record):
         timer.watch(module)
     read, decode = timer.timed("read_archive", next), timer.timed("decode_body", decode_body)
-    analyse = timer.timed("JSON and the rest", pipelines.page.analyse_page)
+    analyse = timer.timed("JSON and the rest", mainblock.pipelines.page.analyse_page)
     for path in find_archives(folder):
         captures = read_archive(path)
         while capture := read(captures, None):
@@ -65,7 +69,7 @@ def main(folder: str) -> None:
                 pages += 1
                 try:
                     body = decode(capture.body, capture.content_encoding, capture.chunked)
-                    analyse(pipelines.page.Page(capture.url, body, capture.content_type), options, "")
+                    analyse(mainblock.pipelines.page.Page(capture.url, body, capture.content_type), options, "")
                 except PageError as error:
                     print(f"{capture.url}: {error}", file=sys.stderr)
     total = sum(timer.seconds.values())

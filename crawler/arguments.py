@@ -4,7 +4,7 @@ import re
 
 from scrapy.settings import BaseSettings, default_settings
 
-from pipelines.options import OptionError
+from mainblock.pipelines.options import OptionError
 
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 

@@ -13,7 +13,7 @@ from typing import Any, cast
 import brotli
 from isal import isal_zlib
 
-from models.errors import PageError
+from mainblock.models.errors import PageError
 
 if sys.version_info >= (3, 14):
     from compression import zstd as zstd

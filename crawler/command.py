@@ -8,7 +8,7 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from crawler.failures import exit_status, reject
+from mainblock.crawler.failures import exit_status, reject
 
 
 class PlainCommand(ScrapyCommand):

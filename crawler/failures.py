@@ -37,10 +37,10 @@ def reject(cause: str) -> NoReturn:
 
 def _status_of(error: Exception) -> int | None:
     # Imported here, since a command that succeeds may need none of these modules.
-    from models.errors import ModelError, PageError
-    from pipelines.export.errors import ExportError
-    from pipelines.options import OptionError
-    from pipelines.outages import ServiceError
+    from mainblock.models.errors import ModelError, PageError
+    from mainblock.pipelines.export.errors import ExportError
+    from mainblock.pipelines.options import OptionError
+    from mainblock.pipelines.outages import ServiceError
 
     if isinstance(error, OptionError | ModelError):
         return WRONG_INPUT

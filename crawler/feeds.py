@@ -19,10 +19,10 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, FileFeedStorage, ItemFilter
 
-from pipelines.components import StorePipeline, abort
-from pipelines.options import OptionError
-from pipelines.outages import redact
-from pipelines.store import NON_TOPIC, TOPIC
+from mainblock.pipelines.components import StorePipeline, abort
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.outages import redact
+from mainblock.pipelines.store import NON_TOPIC, TOPIC
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _CLOSED_FORMATS = ("json", "xml", "parquet")

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from crawler.archive import ArchiveError, Capture, decode_body, find_archives, read_archive
-from models.errors import ModelError, PageError
-from models.training.labels import Label, LabelledPage, read_labels
+from mainblock.crawler.archive import ArchiveError, Capture, decode_body, find_archives, read_archive
+from mainblock.models.errors import ModelError, PageError
+from mainblock.models.training.labels import Label, LabelledPage, read_labels
 
 LABELS = "labels.jsonl"
 

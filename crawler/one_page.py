@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from crawler.failures import CommandError, exit_status, reject
+from mainblock.crawler.failures import CommandError, exit_status, reject
 
 if TYPE_CHECKING:
-    from pipelines.options import Options
+    from mainblock.pipelines.options import Options
 
 # `example.com/page.html` is a URL, but neither `page.html` nor `saved/page.html` starts with a host.
 _FILE_NAME = re.compile(
@@ -59,8 +59,8 @@ def exit_if_file(argv: list[str]) -> None:
 def extract(
     name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Source] | None = None
 ) -> None:
-    from pipelines.export.output import open_output
-    from pipelines.options import OptionError, read_options
+    from mainblock.pipelines.export.output import open_output
+    from mainblock.pipelines.options import OptionError, read_options
 
     if opts.explain and (opts.whole or opts.format):
         raise OptionError("--explain writes an HTML page of its own, so it takes neither --whole nor --format")
@@ -81,17 +81,17 @@ def _is_file(name: str) -> bool:
 
 def _address(url: str) -> str:
     """The URL as it is given, like `mainblock.extract`'s, with a scheme if it has none."""
-    from crawler.site.urls import clean_url
+    from mainblock.crawler.site.urls import clean_url
 
     if clean_url(url) and url.isprintable():
         return url
-    from crawler.site.starts import read_starts
+    from mainblock.crawler.site.starts import read_starts
 
     return read_starts(url, "").urls[0]
 
 
 def _read(name: str) -> bytes:
-    from crawler.bodies import MAX_BODY_BYTES, could_be_html, decode_body
+    from mainblock.crawler.bodies import MAX_BODY_BYTES, could_be_html, decode_body
 
     with sys.stdin.buffer if name == "-" else open(name, "rb") as file:
         body = decode_body(file.read(MAX_BODY_BYTES + 1))
@@ -106,13 +106,13 @@ def _read(name: str) -> bytes:
 def _render(source: Source, options: "Options", form: str, opts: argparse.Namespace) -> str:
     import orjson
 
-    from models.document import parse
-    from pipelines.analysis import analyse
-    from pipelines.whole import analyse_whole
+    from mainblock.models.page.document import parse
+    from mainblock.pipelines.analysis import analyse
+    from mainblock.pipelines.whole import analyse_whole
 
     document = parse(source.body, source.url, source.content_type)
     if opts.explain:
-        from pipelines.report.explain import explain_page
+        from mainblock.pipelines.report.explain import explain_page
 
         return explain_page(document, options)
     record = (analyse_whole if opts.whole else analyse)(document, options, source.fetched_at)

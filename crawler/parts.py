@@ -13,7 +13,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.archive import MAX_BODY_BYTES, Capture, Damage, decode_body, read_archive
+from mainblock.crawler.archive import MAX_BODY_BYTES, Capture, Damage, decode_body, read_archive
 
 PART_CAPTURES = 64
 PART_BYTES = 4 * 2**20

@@ -11,9 +11,9 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from crawler.worker import Worker
-from pipelines.components import StorePipeline
-from pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
+from mainblock.crawler.worker import Worker
+from mainblock.pipelines.components import StorePipeline
+from mainblock.pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
 
 logger = logging.getLogger("mainblock")
 

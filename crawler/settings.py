@@ -6,8 +6,8 @@ import os
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 BOT_NAME = "mainblock"
-SPIDER_MODULES = ["crawler.spiders"]
-COMMANDS_MODULE = "crawler.commands"
+SPIDER_MODULES = ["mainblock.crawler.spiders"]
+COMMANDS_MODULE = "mainblock.crawler.commands"
 
 # Where things are kept. The environment keeps a password off the command line.
 STORE_URL = os.environ.get("MAINBLOCK_STORE_URL", "sqlite:///mainblock.db")
@@ -30,14 +30,17 @@ DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,applicatio
 TRAP_PAGES = 200
 
 # In the base, so that a user's ITEM_PIPELINES adds to these.
-ITEM_PIPELINES_BASE = {"pipelines.components.AnalysisPipeline": 100, "pipelines.components.StorePipeline": 200}
+ITEM_PIPELINES_BASE = {
+    "mainblock.pipelines.components.AnalysisPipeline": 100,
+    "mainblock.pipelines.components.StorePipeline": 200,
+}
 
 FEED_EXPORT_ENCODING = "utf-8"
 FEED_EXPORTERS = {
-    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "pipelines.export.exporters.JsonLinesExporter"),
-    "csv": "pipelines.export.exporters.CsvExporter",
-    "xml": "pipelines.export.exporters.XmlExporter",
-    "parquet": "pipelines.export.parquet.ParquetExporter",
+    **dict.fromkeys(("jsonlines", "jsonl", "jl"), "mainblock.pipelines.export.exporters.JsonLinesExporter"),
+    "csv": "mainblock.pipelines.export.exporters.CsvExporter",
+    "xml": "mainblock.pipelines.export.exporters.XmlExporter",
+    "parquet": "mainblock.pipelines.export.parquet.ParquetExporter",
 }
 
 LOG_LEVEL = "INFO"

@@ -5,10 +5,10 @@ import sys
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from crawler.command import PlainCommand
+from mainblock.crawler.command import PlainCommand
 
 if TYPE_CHECKING:
-    from pipelines.export.source import Source
+    from mainblock.pipelines.export.source import Source
 
 
 class StoreReader(PlainCommand):
@@ -28,7 +28,7 @@ class StoreReader(PlainCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from pipelines.export.source import open_source
+        from mainblock.pipelines.export.source import open_source
 
         with open_source(opts.store or [self.settings["STORE_URL"]], [*args, *opts.crawl]) as source:
             summary = self.read(source, opts)

@@ -7,9 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, Protocol
 
-from crawler.frontier.backend import Reply
-from crawler.frontier.policy import Frontier, Lease
-from pipelines.outages import ServiceError
+from mainblock.crawler.frontier.backend import Reply
+from mainblock.crawler.frontier.policy import Frontier, Lease
+from mainblock.pipelines.outages import ServiceError
 
 logger = logging.getLogger("mainblock")
 

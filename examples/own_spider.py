@@ -12,14 +12,17 @@ from typing import Any
 import scrapy
 from scrapy.http import HtmlResponse, Response
 
-from pipelines.page import Page
+from mainblock.pipelines.page import Page
 
 
 class OwnSpider(scrapy.Spider):
     name = "own"
     url: str
     custom_settings = {  # noqa: RUF012
-        "ITEM_PIPELINES": {"pipelines.components.AnalysisPipeline": 100, "pipelines.components.StorePipeline": 200},
+        "ITEM_PIPELINES": {
+            "mainblock.pipelines.components.AnalysisPipeline": 100,
+            "mainblock.pipelines.components.StorePipeline": 200,
+        },
         "STORE_URL": "sqlite:///mainblock.db",
         "ROBOTSTXT_OBEY": True,
         "DEPTH_LIMIT": 1,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.tree import Floats
+from mainblock.models.page.tree import Floats
 
 
 @dataclass(frozen=True)

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass, replace
 
-from models.document import Document
-from models.embedded import reveal_body
-from models.extraction import Extraction, extract_by_climb, extract_given, extract_learned
-from models.features.blocks import Evidence, gather_evidence
-from models.features.pages import Counts, count_page, page_features, telling_words, yield_features
-from models.metadata import Declared, read_declared
-from models.page import Page, walk
-from models.stages import Verdict
-from models.stages.classifier import classifier_features, decide_by_classifier
-from models.stages.empty import decide_empty, has_scripts
-from models.stages.feedback import HOPELESS, decide_by_yield
-from models.stages.thresholds import decide_by_thresholds
-from models.weights import Models, load_models
-from pipelines.options import Options
-from pipelines.record import Record
-from pipelines.render.record import build_record
-from pipelines.selectors import drop_selected, keep_selected, selectors_for
+from mainblock.models.content.extraction import Extraction, extract_by_climb, extract_given, extract_learned
+from mainblock.models.features.blocks import Evidence, gather_evidence
+from mainblock.models.features.pages import Counts, count_page, page_features, telling_words, yield_features
+from mainblock.models.metadata import Declared, read_declared
+from mainblock.models.page.document import Document
+from mainblock.models.page.embedded import reveal_body
+from mainblock.models.page.walk import Page, walk
+from mainblock.models.stages import Verdict
+from mainblock.models.stages.classifier import classifier_features, decide_by_classifier
+from mainblock.models.stages.empty import decide_empty, has_scripts
+from mainblock.models.stages.feedback import HOPELESS, decide_by_yield
+from mainblock.models.stages.thresholds import decide_by_thresholds
+from mainblock.models.weights import Models, load_models
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.render.record import build_record
+from mainblock.pipelines.selectors import drop_selected, keep_selected, selectors_for
 
 
 @dataclass(frozen=True)

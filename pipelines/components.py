@@ -15,15 +15,15 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 from scrapy.settings import BaseSettings
 
-from models.errors import PageError
-from pipelines.batches import Batcher
-from pipelines.options import OptionError, Options, read_options
-from pipelines.outages import Caller, ServiceError
-from pipelines.page import Page, analyse_page
-from pipelines.pool import Pool, open_shared_file, usable_cores
-from pipelines.store import FAILED, NON_TOPIC, TOPIC, Crawl, Known, Store, Visit
-from pipelines.store.database import connect
-from pipelines.store.rows import now
+from mainblock.models.errors import PageError
+from mainblock.pipelines.batches import Batcher
+from mainblock.pipelines.options import OptionError, Options, read_options
+from mainblock.pipelines.outages import Caller, ServiceError
+from mainblock.pipelines.page import Page, analyse_page
+from mainblock.pipelines.pool import Pool, open_shared_file, usable_cores
+from mainblock.pipelines.store import FAILED, NON_TOPIC, TOPIC, Crawl, Known, Store, Visit
+from mainblock.pipelines.store.database import connect
+from mainblock.pipelines.store.rows import now
 
 logger = logging.getLogger("mainblock")
 
@@ -80,7 +80,7 @@ class AnalysisPipeline:
         return cls(crawler)
 
     async def open_spider(self) -> None:
-        self.pool = Pool(self._size, self._cpu_seconds, "pipelines.analysis", open_shared_file())
+        self.pool = Pool(self._size, self._cpu_seconds, "mainblock.pipelines.analysis", open_shared_file())
 
     async def close_spider(self) -> None:
         await self.pool.close()

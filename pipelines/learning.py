@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
-from models.document import parse
-from models.errors import ModelError, PageError
-from models.training.labels import LabelledPage
-from models.training.samples import FOLDS, Sample, assign_folds, fold_of, make_samples
-from models.training.scoring import Tally
-from models.training.trainer import Trainer
-from models.weights import Model, Models
-from pipelines.analysis import analyse
-from pipelines.options import Options
-from pipelines.record import Record
+from mainblock.models.errors import ModelError, PageError
+from mainblock.models.page.document import parse
+from mainblock.models.training.labels import LabelledPage
+from mainblock.models.training.samples import FOLDS, Sample, assign_folds, fold_of, make_samples
+from mainblock.models.training.scoring import Tally
+from mainblock.models.training.trainer import Trainer
+from mainblock.models.weights import Model, Models
+from mainblock.pipelines.analysis import analyse
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.record import Record
 
 Say = Callable[[str], None]
 

@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
-from models.stages.thresholds import Thresholds
-from models.weights import load_models
-from pipelines.selectors import Selectors, read_selectors
+from mainblock.models.stages.thresholds import Thresholds
+from mainblock.models.weights import load_models
+from mainblock.pipelines.selectors import Selectors, read_selectors
 
 FORMATS = ("text", "markdown", "xhtml")
 

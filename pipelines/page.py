@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Self
 
 import orjson
 
-from models.document import Document, parse
-from pipelines.options import Options
-from pipelines.record import Record
-from pipelines.store.rows import Content, Visit, now
+from mainblock.models.page.document import Document, parse
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.store.rows import Content, Visit, now
 
 if TYPE_CHECKING:
     from scrapy.http import Response
@@ -51,7 +51,7 @@ class Page:
 def analyse_page(page: Page, options: Options, signature: str) -> tuple[str, Content]:
     """All of a page's costly work, down to the JSON that the store keeps. Gives the verdict's reason too."""
     # Imported here, so that only the pool's processes pay for loading the analysis.
-    from pipelines.analysis import analyse
+    from mainblock.pipelines.analysis import analyse
 
     document = parse(page.content(), page.url, page.content_type)
     if page.examine:

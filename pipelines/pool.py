@@ -18,16 +18,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from models.errors import PageError
-from pipelines.outages import ServiceError
-from pipelines.pool_process import FRAME
+from mainblock.models.errors import PageError
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.pool_process import FRAME
 
 T = TypeVar("T")
 
 TASKS_IN_PIPE = 8
 """Tasks sent ahead to each process, so that it never waits for the main one."""
 _START = (
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); from pipelines.pool_process import serve; serve()"
+    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "from mainblock.pipelines.pool_process import serve; serve()"
 )
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from models.errors import PageError
+from mainblock.models.errors import PageError
 
 FRAME = struct.Struct("!I")
 

@@ -7,9 +7,9 @@ from urllib.parse import urlsplit
 import numpy as np
 from lxml import etree
 
-from models.document import Document
-from models.page import Page
-from models.tree import Bools
+from mainblock.models.page.document import Document
+from mainblock.models.page.tree import Bools
+from mainblock.models.page.walk import Page
 
 
 @dataclass(frozen=True)

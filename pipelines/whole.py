@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from models.document import Document
-from models.media import find_images
-from models.tables import find_data_tables, read_grids
-from pipelines.analysis import examine
-from pipelines.options import Options
-from pipelines.record import Record
-from pipelines.render.markdown import render_markdown
-from pipelines.render.outline import build_outline
-from pipelines.render.record import build_record
-from pipelines.render.xhtml import render_xhtml
+from mainblock.models.content.media import find_images
+from mainblock.models.page.document import Document
+from mainblock.models.page.tables import find_data_tables, read_grids
+from mainblock.pipelines.analysis import examine
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.render.markdown import render_markdown
+from mainblock.pipelines.render.outline import build_outline
+from mainblock.pipelines.render.record import build_record
+from mainblock.pipelines.render.xhtml import render_xhtml
 
 
 def analyse_whole(document: Document, options: Options, fetched_at: str | None = None) -> Record:

@@ -8,11 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from crawler.archive import wacz
-from crawler.archive.compression import Place
-from crawler.archive.records import HEAD_END, MAX_HEAD_BYTES, ArchiveRecord, open_stream, parse_headers, read_records
-from crawler.bodies import MAX_BODY_BYTES, declares_type, decode_body, ends_whole, is_html, too_large
-from models.errors import PageError
+from mainblock.crawler.archive import wacz
+from mainblock.crawler.archive.compression import Place
+from mainblock.crawler.archive.records import (
+    HEAD_END,
+    MAX_HEAD_BYTES,
+    ArchiveRecord,
+    open_stream,
+    parse_headers,
+    read_records,
+)
+from mainblock.crawler.bodies import MAX_BODY_BYTES, declares_type, decode_body, ends_whole, is_html, too_large
+from mainblock.models.errors import PageError
 
 WET = "a WET file holds extracted text and no HTML: replay the WARC file that it was made from"
 WAT = "a WAT file holds metadata and no HTML: replay the WARC file that it was made from"

@@ -9,7 +9,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from isal import igzip_lib
 
-from crawler.bodies import GZIP_MAGIC, MAX_BODY_BYTES, ZSTD_MAGIC, zstd
+from mainblock.crawler.bodies import GZIP_MAGIC, MAX_BODY_BYTES, ZSTD_MAGIC, zstd
 
 _READ_BYTES = 2**16
 _PIECE_BYTES = 2**20

@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from crawler.archive.compression import Place
-from crawler.archive.records import at_record, open_stream
+from mainblock.crawler.archive.compression import Place
+from mainblock.crawler.archive.records import at_record, open_stream
 
 _ARCHIVE_NAME = re.compile(r"\.(w?arc|wacz|wet|wat)(\.gz|\.zstd?)?(\.open)?$", re.IGNORECASE)
 

@@ -15,7 +15,7 @@ from isal import isal_zlib
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from crawler.archive.files import ArchiveError
+from mainblock.crawler.archive.files import ArchiveError
 
 Headers = Iterable[tuple[bytes, bytes]]
 

@@ -14,9 +14,9 @@ from typing import IO
 
 from warcio.statusandheaders import StatusAndHeadersParser
 
-from crawler.archive.compression import Place
-from crawler.archive.stream import Stream
-from crawler.bodies import MAX_BODY_BYTES, ends_whole
+from mainblock.crawler.archive.compression import Place
+from mainblock.crawler.archive.stream import Stream
+from mainblock.crawler.bodies import MAX_BODY_BYTES, ends_whole
 
 MAX_HEAD_BYTES = 2**18
 HEAD_END = re.compile(rb"\r?\n\r?\n")

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
-from crawler.archive.compression import Fault, Piece, Place, find_codec, read_members, read_plain
+from mainblock.crawler.archive.compression import Fault, Piece, Place, find_codec, read_members, read_plain
 
 _STEP_BYTES = 2**18
 

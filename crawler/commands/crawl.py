@@ -6,9 +6,9 @@ import logging
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
-from crawler.command import PlainCommand
-from crawler.failures import NOT_DONE, CommandError
-from crawler.running import is_log_level_chosen, run_spider
+from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.failures import NOT_DONE, CommandError
+from mainblock.crawler.running import is_log_level_chosen, run_spider
 
 
 class Command(PlainCommand, crawl.Command):
@@ -24,7 +24,7 @@ class Command(PlainCommand, crawl.Command):
             self.settings.set("LOG_LEVELS", {"scrapy": "WARNING", **self.settings.getdict("LOG_LEVELS")}, "project")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from pipelines.components import ERROR_STAT
+        from mainblock.pipelines.components import ERROR_STAT
 
         process, has_log_file = self.crawler_process, bool(self.settings.get("LOG_FILE"))
         assert process

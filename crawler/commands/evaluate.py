@@ -3,7 +3,7 @@
 import argparse
 from contextlib import nullcontext
 
-from crawler.command import PlainCommand
+from mainblock.crawler.command import PlainCommand
 
 
 class Command(PlainCommand):
@@ -34,10 +34,10 @@ class Command(PlainCommand):
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         import orjson
 
-        from crawler.labelled import LabelledSets, say
-        from pipelines.export.output import open_output
-        from pipelines.learning import Results, replay, train_by_fold
-        from pipelines.options import read_options
+        from mainblock.crawler.labelled import LabelledSets, say
+        from mainblock.pipelines.export.output import open_output
+        from mainblock.pipelines.learning import Results, replay, train_by_fold
+        from mainblock.pipelines.options import read_options
 
         pages, options, results = LabelledSets(args), read_options(self.settings, formats="text"), Results()
         with open_output(opts.output) if opts.output else nullcontext() as file:

@@ -4,10 +4,10 @@ import argparse
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from crawler.store_reader import StoreReader
+from mainblock.crawler.store_reader import StoreReader
 
 if TYPE_CHECKING:
-    from pipelines.export.source import Source
+    from mainblock.pipelines.export.source import Source
 
 
 class Command(StoreReader):
@@ -43,9 +43,9 @@ class Command(StoreReader):
         )
 
     def read(self, source: "Source", opts: argparse.Namespace) -> str:
-        from crawler.site.urls import clean_url
-        from pipelines.export.filters import read_filter, read_period
-        from pipelines.export.job import select_records, write_records
+        from mainblock.crawler.site.urls import clean_url
+        from mainblock.pipelines.export.filters import read_filter, read_period
+        from mainblock.pipelines.export.job import select_records, write_records
 
         opts.output = opts.output or opts.append_to
         published, fetched = read_period(opts.since, opts.until), read_period(opts.fetched_since, opts.fetched_until)

@@ -4,8 +4,8 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from crawler import one_page
-from crawler.command import PlainCommand
+from mainblock.crawler import one_page
+from mainblock.crawler.command import PlainCommand
 
 
 class Command(PlainCommand):
@@ -25,7 +25,7 @@ class Command(PlainCommand):
         one_page.extract(args[0], opts, self.settings, self._fetch)
 
     def _fetch(self, url: str) -> one_page.Source:
-        from crawler.site.single import fetch_page
+        from mainblock.crawler.site.single import fetch_page
 
         page = fetch_page(url, self.settings)
         return one_page.Source(page.content(), page.url, page.content_type, page.fetched_at)

@@ -3,10 +3,10 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from crawler.store_reader import StoreReader
+from mainblock.crawler.store_reader import StoreReader
 
 if TYPE_CHECKING:
-    from pipelines.export.source import Source
+    from mainblock.pipelines.export.source import Source
 
 
 class Command(StoreReader):
@@ -20,9 +20,9 @@ class Command(StoreReader):
         )
 
     def read(self, source: "Source", opts: argparse.Namespace) -> str:
-        from pipelines.export.output import open_output
-        from pipelines.report.figures import gather_figures
-        from pipelines.report.summary import render_report
+        from mainblock.pipelines.export.output import open_output
+        from mainblock.pipelines.report.figures import gather_figures
+        from mainblock.pipelines.report.summary import render_report
 
         with open_output(opts.output) as file:
             figures = gather_figures(source)

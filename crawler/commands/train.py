@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from crawler.command import PlainCommand
+from mainblock.crawler.command import PlainCommand
 
 
 class Command(PlainCommand):
@@ -27,9 +27,9 @@ class Command(PlainCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from crawler.labelled import LabelledSets, say
-        from models.weights import NAMES, save_model
-        from pipelines.learning import train
+        from mainblock.crawler.labelled import LabelledSets, say
+        from mainblock.models.weights import NAMES, save_model
+        from mainblock.pipelines.learning import train
 
         pages = LabelledSets(args, needs_labels=opts.classifier == "svm")
         folder = Path(opts.output or self.settings["MODEL_DIR"] or "trained-models").expanduser()

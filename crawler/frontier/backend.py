@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from pipelines.outages import ServiceError
+from mainblock.pipelines.outages import ServiceError
 
 FORMAT = 1
 PRIORITIES = 5

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 
 from scrapy.settings import BaseSettings
 
-from crawler.frontier.backend import Status
-from crawler.frontier.sqlite import SqliteBackend
-from pipelines.outages import ServiceError
-from pipelines.store import Store, open_store
-from pipelines.store.database import connect, sqlite_path
+from mainblock.crawler.frontier.backend import Status
+from mainblock.crawler.frontier.sqlite import SqliteBackend
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.store import Store, open_store
+from mainblock.pipelines.store.database import connect, sqlite_path
 
 if TYPE_CHECKING:
-    from crawler.frontier.redis import RedisBackend
+    from mainblock.crawler.frontier.redis import RedisBackend
 
 
 def open_backend(settings: BaseSettings, crawl: str) -> "RedisBackend | SqliteBackend":
     if url := settings.get("REDIS_URL"):
-        from crawler.frontier.redis import RedisBackend  # redis-py is slow to import
+        from mainblock.crawler.frontier.redis import RedisBackend  # redis-py is slow to import
 
         return RedisBackend(url, crawl)
     return SqliteBackend(_embedded_path(settings), crawl)

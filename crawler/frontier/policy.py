@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import orjson
 
-from crawler.frontier.backend import NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
-from crawler.frontier.fingerprints import fingerprint
-from pipelines.outages import Caller, ServiceError
+from mainblock.crawler.frontier.backend import NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
+from mainblock.crawler.frontier.fingerprints import fingerprint
+from mainblock.pipelines.outages import Caller, ServiceError
 
 logger = logging.getLogger("mainblock")
 

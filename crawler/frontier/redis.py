@@ -11,9 +11,19 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from crawler.frontier.backend import FORMAT, PRIORITIES, Ask, Changes, Entry, Pass, Reply, Status, check_format
-from crawler.frontier.fingerprints import SHARDS
-from pipelines.outages import ServiceError, Unavailable, redact
+from mainblock.crawler.frontier.backend import (
+    FORMAT,
+    PRIORITIES,
+    Ask,
+    Changes,
+    Entry,
+    Pass,
+    Reply,
+    Status,
+    check_format,
+)
+from mainblock.crawler.frontier.fingerprints import SHARDS
+from mainblock.pipelines.outages import ServiceError, Unavailable, redact
 
 CRAWLS = "mainblock:crawls"
 _MAY_PASS = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
@@ -35,7 +45,7 @@ class RedisBackend:
         except (ValueError, TypeError):
             raise ServiceError(f"REDIS_URL: {redact(url)!r} is not like redis://HOST:6379/0") from None
         self._exchange, self._passes = (
-            self._redis.register_script(files("crawler.frontier").joinpath(name).read_text("utf-8"))
+            self._redis.register_script(files("mainblock.crawler.frontier").joinpath(name).read_text("utf-8"))
             for name in ("exchange.lua", "passes.lua")
         )
 

@@ -10,9 +10,9 @@ from typing import IO, Any
 
 import orjson
 
-from crawler.frontier.backend import FORMAT, NO_HOST, Ask, Changes, Entry, Pass, Reply, Status, check_format
-from pipelines.outages import ServiceError
-from pipelines.store.database import Row, Sqlite
+from mainblock.crawler.frontier.backend import FORMAT, NO_HOST, Ask, Changes, Entry, Pass, Reply, Status, check_format
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.store.database import Row, Sqlite
 
 # A piece of work is queued, due later, fetching (it occupies its host), held, or failed. When done, it is deleted.
 _SCHEMA = """

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 from w3lib.http import basic_auth_header
 
-from crawler.bodies import too_large
-from crawler.site.guard import ROOT, PrivateAddress
-from crawler.site.urls import origin_of, site_of
+from mainblock.crawler.bodies import too_large
+from mainblock.crawler.site.guard import ROOT, PrivateAddress
+from mainblock.crawler.site.urls import origin_of, site_of
 
 REDIRECTS = (301, 302, 303, 307, 308)
 _WANTS = "mainblock_wants"

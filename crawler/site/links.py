@@ -11,10 +11,10 @@ import orjson
 from isal import isal_zlib
 from lxml import etree
 
-from crawler.site.urls import path_of, resolve
-from models.document import Document
-from models.errors import PageError
-from pipelines.record import Record
+from mainblock.crawler.site.urls import path_of, resolve
+from mainblock.models.errors import PageError
+from mainblock.models.page.document import Document
+from mainblock.pipelines.record import Record
 
 MAX_LINKS = 100_000
 REDIRECT_WITHIN_SECONDS = 10

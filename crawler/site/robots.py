@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 from protego import Protego
 
-from crawler.bodies import decode_body
-from crawler.frontier.policy import Frontier
-from crawler.site.fetching import Failure, Fetcher, Skip, header, location
-from crawler.site.urls import clean_url, origin_of, resolve, site_of
-from models.errors import PageError
+from mainblock.crawler.bodies import decode_body
+from mainblock.crawler.frontier.policy import Frontier
+from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, header, location
+from mainblock.crawler.site.urls import clean_url, origin_of, resolve, site_of
+from mainblock.models.errors import PageError
 
 MAX_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB
 MAX_REDIRECTS = 5

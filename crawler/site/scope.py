@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from crawler.site.urls import origin_of, path_of, site_of
+from mainblock.crawler.site.urls import origin_of, path_of, site_of
 
 START, LIKELY_TOPIC, ORDINARY, BARREN, UNLIKELY = range(5)
 

@@ -6,12 +6,12 @@ from tempfile import TemporaryDirectory
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.settings import Settings
 
-from crawler.failures import CommandError
-from crawler.running import is_log_level_chosen, run_spider
-from crawler.spiders.site import SiteSpider
-from pipelines.components import ERROR_STAT
-from pipelines.page import Page
-from pipelines.store import NON_TOPIC, TOPIC
+from mainblock.crawler.failures import CommandError
+from mainblock.crawler.running import is_log_level_chosen, run_spider
+from mainblock.crawler.spiders.site import SiteSpider
+from mainblock.pipelines.components import ERROR_STAT
+from mainblock.pipelines.page import Page
+from mainblock.pipelines.store import NON_TOPIC, TOPIC
 
 # Nothing of the user's crawls is read or written.
 _APART: dict[str, object] = {"REDIS_URL": None, "FEEDS": {}, "ITEM_PIPELINES": {}, "POOL_SIZE": 1}

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from crawler.bodies import MAX_SITEMAP_BYTES, decode_body
-from crawler.site.urls import clean_url, resolve
+from mainblock.crawler.bodies import MAX_SITEMAP_BYTES, decode_body
+from mainblock.crawler.site.urls import clean_url, resolve
 
 _ROOTS = ("urlset", "sitemapindex", "rss", "feed", "RDF")
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")

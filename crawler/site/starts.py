@@ -7,9 +7,9 @@ from urllib.parse import unquote, urlsplit
 
 from w3lib.encoding import html_to_unicode
 
-from crawler.site.urls import clean_url, origin_of
-from pipelines.options import OptionError
-from pipelines.outages import redact
+from mainblock.crawler.site.urls import clean_url, origin_of
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.outages import redact
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 # Without a scheme, only what looks like a host counts, so that a stray word or a column's title is not looked up.

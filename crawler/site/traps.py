@@ -10,9 +10,9 @@ import re
 import zlib
 from collections import Counter
 
-from crawler.site.links import Findings
-from crawler.site.scope import PAGINATED
-from crawler.site.urls import path_of, site_of
+from mainblock.crawler.site.links import Findings
+from mainblock.crawler.site.scope import PAGINATED
+from mainblock.crawler.site.urls import path_of, site_of
 
 MAX_REPEATS = 3
 MAX_PARAMETERS = 30

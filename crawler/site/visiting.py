@@ -9,23 +9,23 @@ from urllib.parse import urlsplit
 
 from scrapy.http import Response
 
-from crawler.archive import ArchiveError, Recorder
-from crawler.bodies import declares_type, decode_body, is_html
-from crawler.frontier.policy import Lease, Work
-from crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
-from crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
-from crawler.site.links import Findings, examine
-from crawler.site.robots import Robots
-from crawler.site.sitemaps import read_listing
-from crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
-from models.errors import PageError
-from pipelines.outages import ServiceError, redact
-from pipelines.page import Page
-from pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Known, Visit
-from pipelines.store.rows import now
+from mainblock.crawler.archive import ArchiveError, Recorder
+from mainblock.crawler.bodies import declares_type, decode_body, is_html
+from mainblock.crawler.frontier.policy import Lease, Work
+from mainblock.crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
+from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
+from mainblock.crawler.site.links import Findings, examine
+from mainblock.crawler.site.robots import Robots
+from mainblock.crawler.site.sitemaps import read_listing
+from mainblock.crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
+from mainblock.models.errors import PageError
+from mainblock.pipelines.outages import ServiceError, redact
+from mainblock.pipelines.page import Page
+from mainblock.pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Known, Visit
+from mainblock.pipelines.store.rows import now
 
 if TYPE_CHECKING:
-    from crawler.spiders.site import SiteSpider
+    from mainblock.crawler.spiders.site import SiteSpider
 
 logger = logging.getLogger("mainblock")
 

@@ -16,18 +16,18 @@ from scrapy.crawler import Crawler
 from scrapy.pipelines import ItemPipelineManager
 from scrapy.settings import BaseSettings
 
-from crawler import arguments
-from crawler.feeds import Feeds
-from crawler.frontier.backend import Pass
-from crawler.frontier.opening import open_backend
-from crawler.frontier.policy import Frontier, Lease, Manners, Work
-from crawler.progress import Progress, summarise
-from crawler.worker import Worker
-from pipelines.components import ERROR_STAT, AnalysisPipeline, StorePipeline, abort, number, patience
-from pipelines.options import OptionError
-from pipelines.outages import ServiceError
-from pipelines.page import Page
-from pipelines.store import FAILED, SKIPPED, Crawl, Visit
+from mainblock.crawler import arguments
+from mainblock.crawler.feeds import Feeds
+from mainblock.crawler.frontier.backend import Pass
+from mainblock.crawler.frontier.opening import open_backend
+from mainblock.crawler.frontier.policy import Frontier, Lease, Manners, Work
+from mainblock.crawler.progress import Progress, summarise
+from mainblock.crawler.worker import Worker
+from mainblock.pipelines.components import ERROR_STAT, AnalysisPipeline, StorePipeline, abort, number, patience
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.page import Page
+from mainblock.pipelines.store import FAILED, SKIPPED, Crawl, Visit
 
 logger = logging.getLogger("mainblock")
 
@@ -78,7 +78,7 @@ class FrontierSpider(Spider):
         if not arguments.flag("REMOTE_CONTROL_ENABLED", settings["REMOTE_CONTROL_ENABLED"]):
             # Scrapy would import it only to find it off, which is a sixth of our start-up.
             unused.append("scrapy.extensions.remote_control.RemoteControl")
-        amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "crawler.feeds.Feeds": 0})
+        amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "mainblock.crawler.feeds.Feeds": 0})
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:

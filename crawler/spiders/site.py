@@ -7,23 +7,23 @@ from typing import ClassVar
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from crawler import arguments
-from crawler.archive import ArchiveError, Recorder
-from crawler.bodies import MAX_SITEMAP_BYTES
-from crawler.frontier.policy import Lease, Manners, Work
-from crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
-from crawler.site.fetching import Fetcher
-from crawler.site.robots import Robots
-from crawler.site.scope import Scope
-from crawler.site.starts import read_starts
-from crawler.site.traps import Traps
-from crawler.site.urls import identity, path_of, site_of
-from crawler.site.visiting import SITEMAP, Visitor
-from crawler.spiders.base import FrontierSpider, amend, short_hash, slug
-from pipelines.components import number
-from pipelines.options import OptionError
-from pipelines.pool import TASKS_IN_PIPE
-from pipelines.store import SKIPPED, Visit
+from mainblock.crawler import arguments
+from mainblock.crawler.archive import ArchiveError, Recorder
+from mainblock.crawler.bodies import MAX_SITEMAP_BYTES
+from mainblock.crawler.frontier.policy import Lease, Manners, Work
+from mainblock.crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
+from mainblock.crawler.site.fetching import Fetcher
+from mainblock.crawler.site.robots import Robots
+from mainblock.crawler.site.scope import Scope
+from mainblock.crawler.site.starts import read_starts
+from mainblock.crawler.site.traps import Traps
+from mainblock.crawler.site.urls import identity, path_of, site_of
+from mainblock.crawler.site.visiting import SITEMAP, Visitor
+from mainblock.crawler.spiders.base import FrontierSpider, amend, short_hash, slug
+from mainblock.pipelines.components import number
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.pool import TASKS_IN_PIPE
+from mainblock.pipelines.store import SKIPPED, Visit
 
 # The frontier does their work for all workers at once, or the pool does it, or one of our own.
 _REPLACED_MIDDLEWARES = (
@@ -36,7 +36,7 @@ _REPLACED_MIDDLEWARES = (
     "httpcompression.HttpCompressionMiddleware",
     "cookies.CookiesMiddleware",
 )
-_OWN_MIDDLEWARES = {"crawler.site.cookies.Cookies": 700, "crawler.site.guard.AddressGuard": 800}
+_OWN_MIDDLEWARES = {"mainblock.crawler.site.cookies.Cookies": 700, "mainblock.crawler.site.guard.AddressGuard": 800}
 _FLAGS = ("follow", "subdomains", "changed_only")
 
 

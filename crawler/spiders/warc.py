@@ -11,16 +11,16 @@ from urllib.parse import unquote_to_bytes
 
 from scrapy.settings import BaseSettings
 
-from crawler.archive import ArchiveError, Capture, Damage, find_archives
-from crawler.frontier.policy import Lease, Work
-from crawler.parts import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, size_of, take_body
-from crawler.spiders.base import FrontierSpider, short_hash, slug
-from models.errors import PageError
-from pipelines.components import close_soon, number
-from pipelines.options import OptionError
-from pipelines.page import Page
-from pipelines.pool import TASKS_IN_PIPE, Pool
-from pipelines.store import FAILED, SKIPPED, Visit
+from mainblock.crawler.archive import ArchiveError, Capture, Damage, find_archives
+from mainblock.crawler.frontier.policy import Lease, Work
+from mainblock.crawler.parts import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, size_of, take_body
+from mainblock.crawler.spiders.base import FrontierSpider, short_hash, slug
+from mainblock.models.errors import PageError
+from mainblock.pipelines.components import close_soon, number
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.page import Page
+from mainblock.pipelines.pool import TASKS_IN_PIPE, Pool
+from mainblock.pipelines.store import FAILED, SKIPPED, Visit
 
 logger = logging.getLogger("mainblock")
 
@@ -58,7 +58,7 @@ class WarcSpider(FrontierSpider):
         return f"warc-{slug(os.path.basename(path))}-{short_hash(path)}"
 
     def adopt(self, terms: dict[str, str]) -> None:
-        self._reader = Pool(1, 0, "crawler.parts", self.analysis.pool.shared_file)
+        self._reader = Pool(1, 0, "mainblock.crawler.parts", self.analysis.pool.shared_file)
         # Beyond the pool's own tasks, some pages are waiting for their commit.
         self._window = self.analysis.pool.size * TASKS_IN_PIPE * 3
         self._in_pipelines = asyncio.Semaphore(self._window)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models.tree import Floats
+from mainblock.models.page.tree import Floats
 
 
 class Features:

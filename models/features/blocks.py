@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.climb import climb, find_containers
-from models.features import Features, shifted
-from models.features.containers import add_groups
-from models.features.grams import Grams, hash_grams
-from models.features.layout import Layout, read_layout
-from models.features.position import add_gaps, add_kinship, add_position
-from models.features.wording import NEIGHBOUR, add_text, find_lead
-from models.metadata import Declared, find_headline
-from models.page import Page
-from models.tables import find_data_tables
-from models.tree import Bools, Floats, Ints, tag_set
+from mainblock.models.features import Features, shifted
+from mainblock.models.features.containers import add_groups
+from mainblock.models.features.grams import Grams, hash_grams
+from mainblock.models.features.layout import Layout, read_layout
+from mainblock.models.features.position import add_gaps, add_kinship, add_position
+from mainblock.models.features.wording import NEIGHBOUR, add_text, find_lead
+from mainblock.models.metadata import Declared, find_headline
+from mainblock.models.page.climb import climb, find_containers
+from mainblock.models.page.tables import find_data_tables
+from mainblock.models.page.tree import Bools, Floats, Ints, tag_set
+from mainblock.models.page.walk import Page
 
 _BOXES = ("p", "div", "li", "h1", "h2", "h3 h4 h5 h6", "td", "th", "pre", "dt dd", "blockquote")
 _LEAVES = ("a", "span", "b strong", "i em", "time", "button label", "small cite", "font", "code")

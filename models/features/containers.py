@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models.features import Features, running_sums, shifted, signed_log
-from models.features.layout import LEVELS, Layout
-from models.features.position import IS_CONTROL
-from models.page import Page
-from models.tree import TAG_CODES, Floats
+from mainblock.models.features import Features, running_sums, shifted, signed_log
+from mainblock.models.features.layout import LEVELS, Layout
+from mainblock.models.features.position import IS_CONTROL
+from mainblock.models.page.tree import TAG_CODES, Floats
+from mainblock.models.page.walk import Page
 
 _CONTAINER = (
     "length", "prose_share", "link_share", "punctuation", "digits", "headings", "stock", "repeated", "blocks",

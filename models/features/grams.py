@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from models.characters import KINDS, Character, code_points
-from models.tree import Floats, Ints
+from mainblock.models.page.characters import KINDS, Character, code_points
+from mainblock.models.page.tree import Floats, Ints
 
 BITS = 16
 _PAD = "\n\n\n"

@@ -11,10 +11,10 @@ from operator import itemgetter
 import numpy as np
 from lxml import etree
 
-from models.climb import first_containers
-from models.features.grams import Grams, hash_grams
-from models.page import Page
-from models.tree import TAG_CODES, Bools, Ints
+from mainblock.models.features.grams import Grams, hash_grams
+from mainblock.models.page.climb import first_containers
+from mainblock.models.page.tree import TAG_CODES, Bools, Ints
+from mainblock.models.page.walk import Page
 
 LEVELS = 4
 _TAG_NAMES = list(TAG_CODES)

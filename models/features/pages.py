@@ -6,12 +6,12 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from models.characters import Character
-from models.features.blocks import Evidence
-from models.features.grams import Grams, hash_grams
-from models.metadata import Declared
-from models.page import IS_HEADING, Page
-from models.tree import TAG_CODES, Bools, Floats
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.features.grams import Grams, hash_grams
+from mainblock.models.metadata import Declared
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import TAG_CODES, Bools, Floats
+from mainblock.models.page.walk import IS_HEADING, Page
 
 _ADDRESS = re.compile(r"(?:[^/?#]*//)?[^/?#]*([^?#]*)(?:\?([^#]*))?")
 _INDEX = re.compile(r"/(?:index|default|home|main)(?:\.\w+)?$", re.IGNORECASE)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.features import Features, running_sums, shifted, signed_log
-from models.features.layout import Layout
-from models.page import Page
-from models.tree import TAG_CODES, Floats, tag_set
+from mainblock.models.features import Features, running_sums, shifted, signed_log
+from mainblock.models.features.layout import Layout
+from mainblock.models.page.tree import TAG_CODES, Floats, tag_set
+from mainblock.models.page.walk import Page
 
 IS_CONTROL = tag_set("input button label")
 _BETWEEN = ("images", "rules", "controls", "tags")

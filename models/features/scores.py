@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.features import Features, running_sums, shifted
-from models.features.blocks import Evidence
-from models.features.grams import score_bag
-from models.features.layout import LEVELS
-from models.tree import Floats
+from mainblock.models.features import Features, running_sums, shifted
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.features.grams import score_bag
+from mainblock.models.features.layout import LEVELS
+from mainblock.models.page.tree import Floats
 
 # What each row of the name weights estimates for a node with that name.
 NAME_SCORES = ("content", "main", "lift", "post")

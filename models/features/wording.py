@@ -4,14 +4,14 @@ from operator import itemgetter
 
 import numpy as np
 
-from models.characters import KINDS, Character, code_points
-from models.features import Features
-from models.features.grams import BITS, Grams, hash_grams
-from models.features.layout import Layout
-from models.metadata import Declared
-from models.page import IS_HEADING, Page
-from models.tree import Floats
-from models.words import MARKS
+from mainblock.models.features import Features
+from mainblock.models.features.grams import BITS, Grams, hash_grams
+from mainblock.models.features.layout import Layout
+from mainblock.models.metadata import Declared
+from mainblock.models.page.characters import KINDS, Character, code_points
+from mainblock.models.page.tree import Floats
+from mainblock.models.page.walk import IS_HEADING, Page
+from mainblock.models.words.stock import MARKS
 
 _CHARACTER_NAMES = [kind.name.lower() for kind in Character]
 NEIGHBOUR = ("length", "link_share", "ends_sentence", "heading", "digits", "stock", "repeated")

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.metadata.author import read_author
-from models.metadata.declared import Declared, read_declared
-from models.metadata.language import read_locale, sample_text
-from models.metadata.pager import read_next_page
-from models.metadata.places import Stretch, find_places
-from models.metadata.poster import read_poster
-from models.metadata.published import read_posted, read_published
-from models.metadata.title import find_headline, read_title
-from models.page import Page
-from models.tree import Bools
+from mainblock.models.metadata.author import read_author
+from mainblock.models.metadata.declared import Declared, read_declared
+from mainblock.models.metadata.language import read_locale, sample_text
+from mainblock.models.metadata.pager import read_next_page
+from mainblock.models.metadata.places import Stretch, find_places
+from mainblock.models.metadata.poster import read_poster
+from mainblock.models.metadata.published import read_posted, read_published
+from mainblock.models.metadata.title import find_headline, read_title
+from mainblock.models.page.tree import Bools
+from mainblock.models.page.walk import Page
 
 __all__ = ["Declared", "Metadata", "find_headline", "read_byline", "read_declared", "read_metadata"]
 

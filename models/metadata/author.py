@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from models.metadata.dates import find_dates
-from models.metadata.declared import Declared
-from models.metadata.markup import author_elements, marks_author
-from models.metadata.names import (
+from mainblock.models.metadata.dates import find_dates
+from mainblock.models.metadata.declared import Declared
+from mainblock.models.metadata.markup import author_elements, marks_author
+from mainblock.models.metadata.names import (
     after_label,
     is_known_person,
     is_person,
@@ -16,9 +16,9 @@ from models.metadata.names import (
     read_reporters,
     read_source,
 )
-from models.metadata.places import Places, Stretch, block_at, is_own, text_of
-from models.metadata.words import phrases
-from models.page import IS_HEADING, Page
+from mainblock.models.metadata.places import Places, Stretch, block_at, is_own, text_of
+from mainblock.models.page.walk import IS_HEADING, Page
+from mainblock.models.words import phrases
 
 
 class Named(NamedTuple):

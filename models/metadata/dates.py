@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from functools import cache
 from typing import NamedTuple
 
-from models.metadata.words import read_lists
+from mainblock.models.words import read_lists
 
 _WORD = r"[^\s\d.,،/:;|()\[\]·•–—-]"
 _MONTH = rf"(?P<name>{_WORD}{{2,12}}(?: (?:الأول|الثاني))?|(?:[ก-๙]{{1,2}}\.){{2}})"

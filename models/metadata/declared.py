@@ -9,10 +9,10 @@ from typing import Any
 
 import orjson
 
-from models.characters import UNSEEN
-from models.document import Document
-from models.metadata.site import Site, read_site
-from models.metadata.words import phrases, read_lists
+from mainblock.models.metadata.site import Site, read_site
+from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.document import Document
+from mainblock.models.words import phrases, read_lists
 
 Thing = dict[str, Any]
 

@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from models.metadata.words import read_lists
-from models.page import Page
-from models.tree import Ints
+from mainblock.models.page.tree import Ints
+from mainblock.models.page.walk import Page
+from mainblock.models.words import read_lists
 
 SAMPLE_LENGTH = 900
 _SAMPLE_POINTS = (np.arange(12) + 0.5) / 12

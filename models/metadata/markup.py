@@ -3,9 +3,9 @@
 import re
 from functools import cache, lru_cache
 
-from models.metadata.places import Stretch
-from models.metadata.words import any_of, phrases
-from models.tree import tag_set
+from mainblock.models.metadata.places import Stretch
+from mainblock.models.page.tree import tag_set
+from mainblock.models.words import any_of, phrases
 
 _MAX_MARKED = 12
 _MAY_BE_MARKED = tag_set("a span div")

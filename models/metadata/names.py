@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from models.metadata.dates import find_dates
-from models.metadata.words import any_of, phrases
+from mainblock.models.metadata.dates import find_dates
+from mainblock.models.words import any_of, phrases
 
 MAX_LENGTH = 400
 _NO_NAME = re.compile(r"https?:|www\.|[{}<>=@?!。，“”\"]|^[\W\d]*$")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import SplitResult, parse_qsl, unquote, urldefrag, urljoin, urlsplit
 
-from models.metadata.words import phrases
+from mainblock.models.words import phrases
 
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
 _ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[sxp]?html?|php|aspx?|jsp)$|/$")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from models.metadata.declared import Declared
-from models.metadata.page_numbers import NEXT, Link, find_next_page, label_of
-from models.metadata.places import text_of
-from models.page import Page
+from mainblock.models.metadata.declared import Declared
+from mainblock.models.metadata.page_numbers import NEXT, Link, find_next_page, label_of
+from mainblock.models.metadata.places import text_of
+from mainblock.models.page.walk import Page
 
 _MAX_LINKS = 60
 _MAX_LABEL = 24

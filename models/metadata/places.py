@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from models.characters import Character
-from models.page import Page
-from models.tree import Bools, Ints, tag_set
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import Bools, Ints, tag_set
+from mainblock.models.page.walk import Page
 
 MAX_LINE = 160
 _ABOVE, _BELOW, _AFTER = 4, 8, 8

@@ -1,11 +1,11 @@
 """Who wrote a forum post or a comment."""
 
-from models.metadata.dates import find_dates
-from models.metadata.markup import author_elements
-from models.metadata.names import after_label, is_other_word
-from models.metadata.places import Stretch, text_of
-from models.metadata.words import phrases
-from models.tree import TAG_CODES
+from mainblock.models.metadata.dates import find_dates
+from mainblock.models.metadata.markup import author_elements
+from mainblock.models.metadata.names import after_label, is_other_word
+from mainblock.models.metadata.places import Stretch, text_of
+from mainblock.models.page.tree import TAG_CODES
+from mainblock.models.words import phrases
 
 _LINK = TAG_CODES["a"]
 

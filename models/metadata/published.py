@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.characters import Character
-from models.metadata.dates import date_in_path, find_dates, read_date
-from models.metadata.declared import Declared
-from models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_fact_box, is_own
-from models.metadata.words import any_of
-from models.page import Page
-from models.tree import TAG_CODES, tag_set
+from mainblock.models.metadata.dates import date_in_path, find_dates, read_date
+from mainblock.models.metadata.declared import Declared
+from mainblock.models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_fact_box, is_own
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import TAG_CODES, tag_set
+from mainblock.models.page.walk import Page
+from mainblock.models.words import any_of
 
 _DATE_WORDS = ("date", "datum", "time", "publish", "posted")
 _DATE_ATTRIBUTES = (b"datetime", b"content", b"title", b"data-time", b"data-timestamp", b"data-date")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from models.metadata.words import phrases
+from mainblock.models.words import phrases
 
 _CJK = "\u3040-\u9fff"
 _WORD = re.compile(rf"[^\W_{_CJK}]+|[^\W_]")

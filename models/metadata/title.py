@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.characters import Character
-from models.metadata.declared import Declared
-from models.metadata.places import block_at
-from models.metadata.site import parts_of, words_of
-from models.page import IS_HEADING, Page
-from models.tree import TAG_CODES, tag_set
+from mainblock.models.metadata.declared import Declared
+from mainblock.models.metadata.places import block_at
+from mainblock.models.metadata.site import parts_of, words_of
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import TAG_CODES, tag_set
+from mainblock.models.page.walk import IS_HEADING, Page
 
 MAX_LENGTH = 300
 _MAX_CANDIDATES = 12

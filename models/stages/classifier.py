@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from models.features.grams import Grams, score_bag
-from models.features.pages import url_features
-from models.network import sigmoid
-from models.stages import Verdict
-from models.tree import Floats, Ints
+from mainblock.models.features.grams import Grams, score_bag
+from mainblock.models.features.pages import url_features
+from mainblock.models.network import sigmoid
+from mainblock.models.page.tree import Floats, Ints
+from mainblock.models.stages import Verdict
 
 NEIGHBOURS = 15
 

@@ -1,9 +1,9 @@
 """Before any count: a page with no text, or one that is only a shell for its scripts to fill."""
 
-from models.document import Document
-from models.page import Page
-from models.stages import Verdict
-from models.tree import TAG_CODES
+from mainblock.models.page.document import Document
+from mainblock.models.page.tree import TAG_CODES
+from mainblock.models.page.walk import Page
+from mainblock.models.stages import Verdict
 
 _SHELL_LETTERS = 60
 _MOUNT_POINTS = frozenset(("app", "root", "__next", "__nuxt", "app-root", "react-root", "___gatsby", "q-app"))

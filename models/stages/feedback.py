@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.network import Network
-from models.stages import Verdict
+from mainblock.models.network import Network
+from mainblock.models.stages import Verdict
 
 HOPELESS = 0.03  # a page that scores less is not extracted
 NEXT_TO_NOTHING = 20  # letters outside links

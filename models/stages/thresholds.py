@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
-from models.features.pages import Counts
-from models.stages import Verdict
+from mainblock.models.features.pages import Counts
+from mainblock.models.stages import Verdict
 
 SURE = 0.99  # the precision that the thresholds are fitted for
 

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn.neural_network import MLPClassifier
 
-from models.block_model import BlockModel, as_thread, block_features
-from models.features.scores import WordScores, score_words
-from models.network import Network
-from models.training.labels import convention_of, is_forum
-from models.training.linear import WordRows
-from models.training.samples import Sample, page_weights
-from models.tree import Floats
+from mainblock.models.content.block_model import BlockModel, as_thread, block_features
+from mainblock.models.features.scores import WordScores, score_words
+from mainblock.models.network import Network
+from mainblock.models.page.tree import Floats
+from mainblock.models.training.labels import convention_of, is_forum
+from mainblock.models.training.linear import WordRows
+from mainblock.models.training.samples import Sample, page_weights
 
 MEMBERS = 3
 HIDDEN = (40, 16)

@@ -12,9 +12,9 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 from w3lib.encoding import html_to_unicode
 
-from models.errors import ModelError
-from models.page import Page
-from models.tree import Floats
+from mainblock.models.errors import ModelError
+from mainblock.models.page.tree import Floats
+from mainblock.models.page.walk import Page
 
 Label = dict[str, Any]
 

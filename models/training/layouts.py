@@ -12,8 +12,8 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from models.page import IS_HEADING, Page
-from models.tree import TAG_CODES, Bools
+from mainblock.models.page.tree import TAG_CODES, Bools
+from mainblock.models.page.walk import IS_HEADING, Page
 
 # For each part of a page: its HTML5 tag, and names that sites give it.
 _PARTS = {

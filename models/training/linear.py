@@ -4,12 +4,12 @@ import numpy as np
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from models.features import running_sums
-from models.features.grams import BITS, Grams
-from models.features.scores import WordWeights
-from models.training.labels import is_forum
-from models.training.samples import Sample, page_weights
-from models.tree import Floats, Ints
+from mainblock.models.features import running_sums
+from mainblock.models.features.grams import BITS, Grams
+from mainblock.models.features.scores import WordWeights
+from mainblock.models.page.tree import Floats, Ints
+from mainblock.models.training.labels import is_forum
+from mainblock.models.training.samples import Sample, page_weights
 
 _COMMERCIAL_KINDS = ("service", "product", "collection", "listing")
 _OPENINGS_A_PAGE = 80

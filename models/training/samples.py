@@ -7,17 +7,17 @@ from random import Random
 
 import numpy as np
 
-from models.document import Document, parse
-from models.errors import PageError
-from models.features.blocks import Evidence, gather_evidence
-from models.features.grams import Grams
-from models.features.pages import Counts, count_page, page_features, telling_words
-from models.metadata import Declared, read_declared
-from models.page import Page, walk
-from models.training.labels import Label, LabelledPage, is_forum, label_blocks, reference_of
-from models.training.layouts import Composer
-from models.training.variants import tabulate_list, vary
-from models.tree import Floats
+from mainblock.models.errors import PageError
+from mainblock.models.features.blocks import Evidence, gather_evidence
+from mainblock.models.features.grams import Grams
+from mainblock.models.features.pages import Counts, count_page, page_features, telling_words
+from mainblock.models.metadata import Declared, read_declared
+from mainblock.models.page.document import Document, parse
+from mainblock.models.page.tree import Floats
+from mainblock.models.page.walk import Page, walk
+from mainblock.models.training.labels import Label, LabelledPage, is_forum, label_blocks, reference_of
+from mainblock.models.training.layouts import Composer
+from mainblock.models.training.variants import tabulate_list, vary
 
 FOLDS = 5
 VARIANT_WEIGHT = 0.35

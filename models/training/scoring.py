@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import urlsplit
 
-from models.training.labels import Label, tokens
+from mainblock.models.training.labels import Label, tokens
 
 _SAME_POST, _SAME_NAME = 0.8, 0.9
 _HAN = re.compile("[\u4e00-\u9fff]")

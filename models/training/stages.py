@@ -10,19 +10,25 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from models.block_model import BlockModel, score_blocks
-from models.choice import choose_blocks
-from models.errors import ModelError
-from models.features.grams import BITS
-from models.features.pages import Counts, yield_features
-from models.features.scores import score_words
-from models.network import Network
-from models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
-from models.stages.feedback import HOPELESS, feedback_features
-from models.stages.thresholds import Thresholds, decide_by_thresholds, has_index_url, has_little_text, has_much_text
-from models.training.linear import Rows, bag_row, gram_matrix
-from models.training.samples import VARIANT_WEIGHT, Sample, page_weights
-from models.tree import Bools, Floats
+from mainblock.models.content.block_model import BlockModel, score_blocks
+from mainblock.models.content.choice import choose_blocks
+from mainblock.models.errors import ModelError
+from mainblock.models.features.grams import BITS
+from mainblock.models.features.pages import Counts, yield_features
+from mainblock.models.features.scores import score_words
+from mainblock.models.network import Network
+from mainblock.models.page.tree import Bools, Floats
+from mainblock.models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
+from mainblock.models.stages.feedback import HOPELESS, feedback_features
+from mainblock.models.stages.thresholds import (
+    Thresholds,
+    decide_by_thresholds,
+    has_index_url,
+    has_little_text,
+    has_much_text,
+)
+from mainblock.models.training.linear import Rows, bag_row, gram_matrix
+from mainblock.models.training.samples import VARIANT_WEIGHT, Sample, page_weights
 
 FEWEST_PAGES = 5  # of each class
 # One wrong verdict costs a rule as much as this many right ones gain it.

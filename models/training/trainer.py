@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from models.errors import ModelError
-from models.training.blocks import BlockTrainer
-from models.training.samples import Sample
-from models.training.stages import FEWEST_PAGES, fit_feedback, fit_neighbours, fit_svm, fit_thresholds
-from models.weights import Model, Models, load_models
+from mainblock.models.errors import ModelError
+from mainblock.models.training.blocks import BlockTrainer
+from mainblock.models.training.samples import Sample
+from mainblock.models.training.stages import FEWEST_PAGES, fit_feedback, fit_neighbours, fit_svm, fit_thresholds
+from mainblock.models.weights import Model, Models, load_models
 
 _FEWEST_FOR_THRESHOLDS = 100  # pages of each class: fewer cannot show that a rule errs once in a hundred
 

@@ -7,9 +7,9 @@ from itertools import islice, takewhile
 import numpy as np
 from lxml import etree
 
-from models.page import Page
-from models.training.labels import Label, is_forum, tokens
-from models.tree import Bools, Ints
+from mainblock.models.page.tree import Bools, Ints
+from mainblock.models.page.walk import Page
+from mainblock.models.training.labels import Label, is_forum, tokens
 
 # For each kind of graft, the markup around its items, and that of an item.
 _GRAFTS = {

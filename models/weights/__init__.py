@@ -10,13 +10,13 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from models.block_model import BlockModel
-from models.errors import ModelError
-from models.features.scores import WordWeights
-from models.network import Network
-from models.stages.classifier import Classifier
-from models.stages.thresholds import Thresholds
-from models.tree import Floats
+from mainblock.models.content.block_model import BlockModel
+from mainblock.models.errors import ModelError
+from mainblock.models.features.scores import WordWeights
+from mainblock.models.network import Network
+from mainblock.models.page.tree import Floats
+from mainblock.models.stages.classifier import Classifier
+from mainblock.models.stages.thresholds import Thresholds
 
 # Raise this whenever the arrays or the features that they weigh change their meaning.
 FORMAT = 1

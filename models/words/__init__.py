@@ -1,55 +1,26 @@
-"""Stock phrases, such as copyright lines and invitations to share, in many languages."""
+"""Word lists, kept as data: one `name: words` line for each list, or several lines that add up."""
 
 import re
-from collections.abc import Callable
+from functools import cache
 from importlib.resources import files
-from itertools import groupby
-
-import numpy as np
-
-from models.tree import Floats
-
-MARKS = ("legal", "credit", "related", "comments", "invitation")
 
 
-def _read_lists() -> dict[str, list[str]]:
-    lists: dict[str, list[str]] = {}
-    for line in files(__name__).joinpath("stock.txt").read_text("utf-8").splitlines():
-        if line.startswith("["):
-            phrases = lists[line.strip("[]")] = []
-        elif line and not line.startswith("#"):
-            phrases += line.split("|")
+@cache
+def read_lists(name: str) -> dict[str, str]:
+    lists: dict[str, str] = {}
+    for line in files(__name__).joinpath(f"{name}.txt").read_text(encoding="utf-8").splitlines():
+        if line and not line.startswith("#"):
+            key, _, words = line.partition(": ")
+            lists[key] = f"{lists[key]}, {words}" if key in lists else words
     return lists
 
 
-_LISTS = _read_lists()
-_COLUMNS = {phrase: column for column, mark in enumerate(MARKS) for phrase in _LISTS[mark]}
-# Looking up a block's first two characters spares it a try of every phrase.
-_OPENINGS = {start: tuple(phrases) for start, phrases in groupby(sorted(_COLUMNS), lambda phrase: phrase[:2])}
-# One word may open a sentence of the text just as well: "Share prices fell", 相关部门表示.
-_WEAK = {
-    phrase
-    for phrase, column in _COLUMNS.items()
-    if column and phrase.strip().isalpha() and (len(phrase) < 3 or phrase < "\u3000")
-}
-_EMPTY_WORDS = re.compile("|".join(map(re.escape, sorted(_LISTS["empty reply"], key=len, reverse=True))))
+@cache
+def phrases(key: str) -> frozenset[str]:
+    """One list of phrases.txt."""
+    return frozenset(read_lists("phrases")[key].split(", "))
 
 
-def mark_stock_phrases(heads: list[str], is_sentence: Callable[[int], bool]) -> Floats:
-    """For each block's lower-case opening, a row with 1 for the list in MARKS that has its opening phrase."""
-    marks = np.zeros((len(heads), len(MARKS)), np.float32)
-    for row, head in enumerate(heads):
-        head = head.lstrip("([（【*—-•▲> 0123456789")
-        if (phrases := _OPENINGS.get(head[:2])) and head.startswith(phrases):
-            phrase = max(filter(head.startswith, phrases))
-            marks[row, _COLUMNS[phrase]] = phrase not in _WEAK or not is_sentence(row)
-    joined = "\0".join(heads)
-    for phrase in _LISTS["legal anywhere"]:
-        if phrase in joined:
-            marks[[phrase in head for head in heads], 0] = 1
-    return marks
-
-
-def is_empty_reply(text: str) -> bool:
-    """Whether a post is only a cheer, such as 顶 or "bump"."""
-    return len(text) <= 30 and not any(map(str.isalnum, _EMPTY_WORDS.sub("", text.lower())))
+def any_of(key: str) -> str:
+    """A pattern for any phrase of a list, the longest first."""
+    return "|".join(map(re.escape, sorted(phrases(key), key=lambda phrase: (-len(phrase), phrase))))

@@ -14,9 +14,9 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from models.fingerprint import FINGERPRINT_BYTES, Hashes, fingerprint, hash_shingles, hash_words
-from pipelines.export.scratch import scratch_database
-from pipelines.record import Record
+from mainblock.models.content.fingerprint import FINGERPRINT_BYTES, Hashes, fingerprint, hash_shingles, hash_words
+from mainblock.pipelines.export.scratch import scratch_database
+from mainblock.pipelines.record import Record
 
 SIMILARITY = 0.6  # the share of their runs of three words that two texts must have in common
 SIMILARITY_UNDER_OTHER_TITLE = 0.7

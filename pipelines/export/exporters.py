@@ -12,8 +12,8 @@ import orjson
 from scrapy.exporters import BaseItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
-from pipelines.export.cells import quote_cell
-from pipelines.export.errors import ExportError
+from mainblock.pipelines.export.cells import quote_cell
+from mainblock.pipelines.export.errors import ExportError
 
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")

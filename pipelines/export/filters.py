@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import date
 from urllib.parse import urlsplit
 
-from pipelines.export.errors import ExportError
-from pipelines.record import Record
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.record import Record
 
 KINDS = ("article", "forum", "table")
 

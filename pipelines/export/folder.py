@@ -9,9 +9,9 @@ from pathlib import Path
 
 import orjson
 
-from pipelines.record import Record
-from pipelines.render.markdown import render_markdown
-from pipelines.render.outline import PLAIN, Paragraph, Part, Run
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.render.markdown import render_markdown
+from mainblock.pipelines.render.outline import PLAIN, Paragraph, Part, Run
 
 MANIFEST = ".mainblock-export"
 

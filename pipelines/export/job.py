@@ -7,14 +7,14 @@ from pathlib import Path
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
-from pipelines.export.dedupe import drop_duplicates
-from pipelines.export.errors import ExportError
-from pipelines.export.filters import Filter
-from pipelines.export.folder import write_folder
-from pipelines.export.join import join_pages
-from pipelines.export.output import open_output
-from pipelines.export.source import Source
-from pipelines.record import FIELDS, Record
+from mainblock.pipelines.export.dedupe import drop_duplicates
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.export.filters import Filter
+from mainblock.pipelines.export.folder import write_folder
+from mainblock.pipelines.export.join import join_pages
+from mainblock.pipelines.export.output import open_output
+from mainblock.pipelines.export.source import Source
+from mainblock.pipelines.record import FIELDS, Record
 
 
 def select_records(

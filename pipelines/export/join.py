@@ -13,9 +13,9 @@ import orjson
 from lxml import etree
 from w3lib.url import canonicalize_url
 
-from models.fingerprint import fingerprint
-from pipelines.export.scratch import scratch_database
-from pipelines.record import Record
+from mainblock.models.content.fingerprint import fingerprint
+from mainblock.pipelines.export.scratch import scratch_database
+from mainblock.pipelines.record import Record
 
 Part = TypeVar("Part")
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from pipelines.export.errors import ExportError
+from mainblock.pipelines.export.errors import ExportError
 
 _BUFFER_BYTES = 2**20
 

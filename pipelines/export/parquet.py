@@ -2,9 +2,9 @@
 
 from typing import IO, Any, get_args, get_origin, get_type_hints, is_typeddict
 
-from pipelines.export.errors import ExportError
-from pipelines.export.exporters import Exporter
-from pipelines.record import FIELDS, Record
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.export.exporters import Exporter
+from mainblock.pipelines.record import FIELDS, Record
 
 _GROUP_CHARACTERS = 2_000_000
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from pipelines.export.errors import ExportError
+from mainblock.pipelines.export.errors import ExportError
 
 
 @contextmanager

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
-from pipelines.export.errors import ExportError
-from pipelines.record import Record
-from pipelines.store import Crawl, Store, latest_crawls, open_store, read_records, require_whole
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.store import Crawl, Store, latest_crawls, open_store, read_records, require_whole
 
 
 @dataclass(frozen=True)

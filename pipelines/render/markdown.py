@@ -3,9 +3,9 @@
 import re
 from urllib.parse import quote
 
-from models.media import Image
-from models.tables import Grid
-from pipelines.render.outline import PLAIN, Code, Frame, Paragraph, Part, Run
+from mainblock.models.content.media import Image
+from mainblock.models.page.tables import Grid
+from mainblock.pipelines.render.outline import PLAIN, Code, Frame, Paragraph, Part, Run
 
 _SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<!&)|(?=#?\w{1,32};))")  # one leading set makes the search quick
 _LINE_START = re.compile(r"[#>+=:-]|\d{1,9}(?=[.)](?: |$))")

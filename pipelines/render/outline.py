@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.characters import squeeze
-from models.media import Image, absolute
-from models.page import IS_HEADING, Page
-from models.tables import Grid
-from models.tree import TAG_CODES, Bools, tag_set
+from mainblock.models.content.media import Image, absolute
+from mainblock.models.page.characters import squeeze
+from mainblock.models.page.tables import Grid
+from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
+from mainblock.models.page.walk import IS_HEADING, Page
 
 _DEEPEST = 12  # lists and quotes inside each other; deeper ones join the one around them
 _IS_BOLD, _IS_ITALIC, _IS_CODE = tag_set("b strong"), tag_set("i em"), tag_set("code kbd samp tt")

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from models.extraction import Extraction
-from models.fingerprint import fingerprint
-from models.media import find_attachments, find_images
-from models.metadata import Declared, read_byline, read_metadata
-from models.page import Page
-from models.stages import Verdict
-from models.tables import read_grids
-from pipelines.record import MainBlock, Post, Record, Table
-from pipelines.render.markdown import render_markdown
-from pipelines.render.outline import build_outline, render_text
-from pipelines.render.xhtml import render_xhtml
+from mainblock.models.content.extraction import Extraction
+from mainblock.models.content.fingerprint import fingerprint
+from mainblock.models.content.media import find_attachments, find_images
+from mainblock.models.metadata import Declared, read_byline, read_metadata
+from mainblock.models.page.tables import read_grids
+from mainblock.models.page.walk import Page
+from mainblock.models.stages import Verdict
+from mainblock.pipelines.record import MainBlock, Post, Record, Table
+from mainblock.pipelines.render.markdown import render_markdown
+from mainblock.pipelines.render.outline import build_outline, render_text
+from mainblock.pipelines.render.xhtml import render_xhtml
 
 
 def build_record(

@@ -2,10 +2,10 @@
 
 from html import escape
 
-from models.characters import UNSEEN
-from models.media import Image
-from models.tables import Grid
-from pipelines.render.outline import Code, Frame, Paragraph, Part, Run
+from mainblock.models.content.media import Image
+from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.tables import Grid
+from mainblock.pipelines.render.outline import Code, Frame, Paragraph, Part, Run
 
 
 def render_xhtml(outline: list[Part], title: str | None, language: str | None) -> str:

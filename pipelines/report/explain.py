@@ -9,16 +9,16 @@ from itertools import groupby
 
 import numpy as np
 
-from models.document import Document
-from models.extraction import Extraction
-from models.page import IS_HEADING, Page
-from models.stages import Verdict
-from models.tree import TAG_CODES
-from pipelines.analysis import Analysis, examine
-from pipelines.options import Options
-from pipelines.record import Record
-from pipelines.render.record import build_record
-from pipelines.report.markup import STAGES, Child, Html, link, render_page, shorten, tag, verdict_badge
+from mainblock.models.content.extraction import Extraction
+from mainblock.models.page.document import Document
+from mainblock.models.page.tree import TAG_CODES
+from mainblock.models.page.walk import IS_HEADING, Page
+from mainblock.models.stages import Verdict
+from mainblock.pipelines.analysis import Analysis, examine
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.render.record import build_record
+from mainblock.pipelines.report.markup import STAGES, Child, Html, link, render_page, shorten, tag, verdict_badge
 
 _CHIP_LETTERS = 70  # dropped blocks up to this length share lines, or menus would fill the screen
 _FACTS = ("kind", "author", "published", "language", "next_page")

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from pipelines.export.source import Source
-from pipelines.report.markup import shorten
-from pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Crawl, Store
+from mainblock.pipelines.export.source import Source
+from mainblock.pipelines.report.markup import shorten
+from mainblock.pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Crawl, Store
 
 LEAST_CERTAIN = 300
 SPREAD = 200

@@ -68,7 +68,7 @@ def render_page(title: str, name: str, *body: Child, has_script: bool = False) -
 
 
 def _asset(name: str) -> Html:
-    return Html(files("pipelines.report").joinpath(name).read_text("utf-8").replace("\r\n", "\n"))
+    return Html(files("mainblock.pipelines.report").joinpath(name).read_text("utf-8").replace("\r\n", "\n"))
 
 
 def _join(child: Child) -> str:

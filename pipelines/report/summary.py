@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from pipelines.report.figures import Figures, Sample
-from pipelines.report.markup import STAGES, Child, Html, link, render_page, shorten, tag, verdict_badge
-from pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC, Crawl
+from mainblock.pipelines.report.figures import Figures, Sample
+from mainblock.pipelines.report.markup import STAGES, Child, Html, link, render_page, shorten, tag, verdict_badge
+from mainblock.pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC, Crawl
 
 _ROWS = 16
 

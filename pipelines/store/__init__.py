@@ -4,11 +4,22 @@ To read it: `open_store` each URL, pick from `latest_crawls`, `require_whole`, t
 streams every outcome, and `Store.query` counts by column. All of them raise `ServiceError` with a message for users.
 """
 
-from pipelines.outages import ServiceError
-from pipelines.store.database import StoreError
-from pipelines.store.merge import latest_crawls, read_records, require_whole
-from pipelines.store.rows import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC, Content, Crawl, Known, StoredPage, Visit
-from pipelines.store.store import IS_CURRENT, IS_RECORD, Store, open_store
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.store.database import StoreError
+from mainblock.pipelines.store.merge import latest_crawls, read_records, require_whole
+from mainblock.pipelines.store.rows import (
+    FAILED,
+    NON_TOPIC,
+    OUTCOMES,
+    SKIPPED,
+    TOPIC,
+    Content,
+    Crawl,
+    Known,
+    StoredPage,
+    Visit,
+)
+from mainblock.pipelines.store.store import IS_CURRENT, IS_RECORD, Store, open_store
 
 __all__ = [
     "FAILED",

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pipelines.outages import ServiceError, Unavailable, redact
+from mainblock.pipelines.outages import ServiceError, Unavailable, redact
 
 Row = tuple[Any, ...]
 

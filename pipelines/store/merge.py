@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from pipelines.store.database import StoreError
-from pipelines.store.rows import Crawl, StoredPage
-from pipelines.store.store import Store
+from mainblock.pipelines.store.database import StoreError
+from mainblock.pipelines.store.rows import Crawl, StoredPage
+from mainblock.pipelines.store.store import Store
 
 
 def latest_crawls(stores: Sequence[Store]) -> dict[str, Crawl]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from pipelines.record import Record
+from mainblock.pipelines.record import Record
 
 TOPIC, NON_TOPIC, SKIPPED, FAILED = OUTCOMES = ("topic", "non-topic", "skipped", "failed")
 

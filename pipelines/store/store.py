@@ -8,8 +8,8 @@ from typing import Any
 
 import orjson
 
-from pipelines.store.database import Database, Row, StoreError, connect
-from pipelines.store.rows import NON_TOPIC, TOPIC, Content, Crawl, Known, StoredPage, Visit
+from mainblock.pipelines.store.database import Database, Row, StoreError, connect
+from mainblock.pipelines.store.rows import NON_TOPIC, TOPIC, Content, Crawl, Known, StoredPage, Visit
 
 FORMAT = 1
 _TABLES = (

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.bodies import MAX_BODY_BYTES, decode_body, zstd
-from models.errors import PageError
+from mainblock.crawler.bodies import MAX_BODY_BYTES, decode_body, zstd
+from mainblock.models.errors import PageError
 from tests.crawler.archive.builders import page
 
 PACK = {

@@ -12,12 +12,12 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from crawler.archive import Recorder
+from mainblock.crawler.archive import Recorder
 from tests.support.runs import CHECKOUT
 from tests.support.servers import free_port, require, wait_until
 from tests.support.sites import article, story, tree
 
-SOURCES = ("crawler", "pipelines", "models", "mainblock.py", "pyproject.toml", "setup.py", "scrapy.cfg", "README.md")
+SOURCES = ("crawler", "pipelines", "models", "mainblock", "pyproject.toml", "setup.py", "scrapy.cfg", "README.md")
 
 
 def python_without_mainblock(folder):
@@ -38,7 +38,7 @@ def scrapyd(user, tmp_path_factory):
     options = f"[scrapyd]\nbind_address=127.0.0.1\nhttp_port={port}\npoll_interval=0.1\nmax_proc=4\nitems_dir=items\n"
     (user.folder / "scrapyd.conf").write_text(options)
     python = python_without_mainblock(tmp_path_factory.mktemp("server"))
-    assert subprocess.run([python, "-c", "import crawler"], cwd=user.folder, env=env, capture_output=True).returncode
+    assert subprocess.run([python, "-c", "import mainblock"], cwd=user.folder, env=env, capture_output=True).returncode
 
     def call(endpoint, *fields):
         data = urlencode([("project", "mainblock"), *fields]).encode() if fields else None

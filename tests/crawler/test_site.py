@@ -190,7 +190,7 @@ def test_wgets_archive_gives_the_same_text_as_a_live_crawl(user, serve):
 def test_a_terminal_shows_live_progress(user, serve):
     site, (screen, terminal) = serve(tree(3), latency=0.3), pty.openpty()
     command = [sys.executable, "-m", "scrapy", "crawl", "site", "-a", f"url={site.url}{story(0)}"]
-    env = {**user.env, "SCRAPY_SETTINGS_MODULE": "crawler.settings"}
+    env = {**user.env, "SCRAPY_SETTINGS_MODULE": "mainblock.crawler.settings"}
     subprocess.run(command, cwd=user.folder, env=env, stderr=terminal, check=True, timeout=120)
     shown = os.read(screen, 2**16).decode()
     assert "\r\x1b[K1 pages, 100% topic" in shown and "URLs left" in shown and "3 topic" in shown

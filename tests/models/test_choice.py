@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.choice import find_holes
-from models.features.blocks import gather_evidence
-from models.metadata import read_declared
-from models.threads import find_thread
+from mainblock.models.content.choice import find_holes
+from mainblock.models.content.threads import find_thread
+from mainblock.models.features.blocks import gather_evidence
+from mainblock.models.metadata import read_declared
 from tests.support.pages import ENGLISH, paragraphs, walked
 
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from models.fingerprint import fingerprint
+from mainblock.models.content.fingerprint import fingerprint
 
 
 def agreement(first, second):

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from lxml import etree
 
-from models.climb import climb, find_containers
-from models.document import MAX_NESTING, MAX_TAGS, parse
-from models.errors import PageError
-from models.tree import flatten
+from mainblock.models.errors import PageError
+from mainblock.models.page.climb import climb, find_containers
+from mainblock.models.page.document import MAX_NESTING, MAX_TAGS, parse
+from mainblock.models.page.tree import flatten
 from tests.support.pages import CHINESE, ENGLISH, links, paragraphs, walked
 
 

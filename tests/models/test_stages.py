@@ -5,10 +5,10 @@ from dataclasses import replace
 import pytest
 
 from mainblock import extract
-from models.features.pages import count_page
-from models.stages import Verdict
-from models.stages.feedback import decide_by_yield
-from models.stages.thresholds import Thresholds, decide_by_thresholds
+from mainblock.models.features.pages import count_page
+from mainblock.models.stages import Verdict
+from mainblock.models.stages.feedback import decide_by_yield
+from mainblock.models.stages.thresholds import Thresholds, decide_by_thresholds
 from tests.support.pages import CHINESE, ENGLISH, STORIES, URL, links, modern, paragraphs, section, walked
 
 PAPER = Thresholds()

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from mainblock import extract
-from models.errors import PageError
+from mainblock.models.errors import PageError
 from tests.support.pages import CHINESE, ENGLISH, URL, amid_story, modern, selected, tabled
 
 

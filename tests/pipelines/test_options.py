@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from mainblock import extract
-from pipelines.options import read_options
-from pipelines.record import FIELDS
+from mainblock.pipelines.options import read_options
+from mainblock.pipelines.record import FIELDS
 from tests.support.pages import ENGLISH, STORIES, URL, modern
 from tests.support.runs import CHECKOUT
 

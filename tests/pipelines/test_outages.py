@@ -1,6 +1,6 @@
 import pytest
 
-from pipelines.outages import redact
+from mainblock.pipelines.outages import redact
 
 
 @pytest.mark.parametrize(

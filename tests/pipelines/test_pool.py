@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from models.errors import PageError
-from pipelines.outages import ServiceError
-from pipelines.pool import Pool, open_shared_file, usable_cores
+from mainblock.models.errors import PageError
+from mainblock.pipelines.outages import ServiceError
+from mainblock.pipelines.pool import Pool, open_shared_file, usable_cores
 
 
 def run_all(*tasks, module="os"):

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from mainblock import extract
-from models.document import parse
-from models.page import walk
+from mainblock.models.page.document import parse
+from mainblock.models.page.walk import walk
 
 URL = "https://www.example.org/news/2025/03/18/4821.html"
 

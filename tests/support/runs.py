@@ -9,7 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from pipelines.store import open_store
+from mainblock.pipelines.store import open_store
 
 CHECKOUT = Path(__file__).parents[2]
 QUICK = {"DOWNLOAD_DELAY": 0, "POOL_SIZE": 1}

@@ -5,8 +5,8 @@ import io
 import random
 import zipfile
 
-from crawler.archive import Capture, Damage, decode_body, read_archive
-from crawler.bodies import zstd
+from mainblock.crawler.archive import Capture, Damage, decode_body, read_archive
+from mainblock.crawler.bodies import zstd
 
 
 def page(number, words=60):

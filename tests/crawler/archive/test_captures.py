@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from crawler.archive import MAX_BODY_BYTES, read_archive
+from mainblock.crawler.archive import MAX_BODY_BYTES, read_archive
 from tests.crawler.archive.builders import PACKINGS, arc, bodies, damages, http, page, pages, read, records, url, warc
 
 

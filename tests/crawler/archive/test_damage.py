@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from crawler.archive import Capture, read_archive
+from mainblock.crawler.archive import Capture, read_archive
 from tests.crawler.archive.builders import (
     PACKINGS,
     arc,

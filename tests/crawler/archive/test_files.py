@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.archive import ArchiveError, find_archives
+from mainblock.crawler.archive import ArchiveError, find_archives
 from tests.crawler.archive.builders import gzip_each, records
 
 

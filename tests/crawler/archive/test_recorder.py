@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from crawler.archive import ArchiveError, Recorder, find_archives, read_archive
+from mainblock.crawler.archive import ArchiveError, Recorder, find_archives, read_archive
 from tests.crawler.archive.builders import bodies, page, pages, url
 
 DATE = "2024-05-06T07:08:09Z"

@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from crawler.frontier.backend import Pass
-from crawler.frontier.policy import SET_ASIDE_AFTER_DEATHS, Frontier, Manners, Work
-from crawler.frontier.redis import RedisBackend
-from crawler.frontier.sqlite import SqliteBackend
-from pipelines.outages import ServiceError, Unavailable
+from mainblock.crawler.frontier.backend import Pass
+from mainblock.crawler.frontier.policy import SET_ASIDE_AFTER_DEATHS, Frontier, Manners, Work
+from mainblock.crawler.frontier.redis import RedisBackend
+from mainblock.crawler.frontier.sqlite import SqliteBackend
+from mainblock.pipelines.outages import ServiceError, Unavailable
 
 EASY = Manners(concurrency=1000)
 
@@ -234,7 +234,7 @@ def test_after_a_finished_pass_only_a_shared_crawl_has_latecomers(backend, monke
     Member(backend()).finish()
     if backend().is_shared:
         assert Member(backend()).how == "late"
-        monkeypatch.setattr("crawler.frontier.policy.LATECOMER_SECONDS", 0)
+        monkeypatch.setattr("mainblock.crawler.frontier.policy.LATECOMER_SECONDS", 0)
     assert Member(backend()).how == "begun"
 
 
@@ -274,7 +274,7 @@ def test_forgetting_leaves_nothing_in_redis(redis_server):
 
 def test_a_queue_of_a_newer_format_is_refused(backend, monkeypatch):
     Member(backend())
-    monkeypatch.setattr("crawler.frontier.backend.FORMAT", 0)
+    monkeypatch.setattr("mainblock.crawler.frontier.backend.FORMAT", 0)
     with pytest.raises(ServiceError, match="has format 1"):
         backend().status()
 

@@ -5,8 +5,8 @@ import asyncio
 import pytest
 from scrapy import Request
 
-from crawler.site import guard
-from crawler.site.guard import ROOT, AddressGuard, PrivateAddress
+from mainblock.crawler.site import guard
+from mainblock.crawler.site.guard import ROOT, AddressGuard, PrivateAddress
 
 NAMES = {
     "public.test": ["93.184.216.34"],

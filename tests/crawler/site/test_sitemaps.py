@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.site.sitemaps import read_listing
+from mainblock.crawler.site.sitemaps import read_listing
 from tests.support.sites import Reply, article, listing, story
 
 

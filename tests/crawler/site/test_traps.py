@@ -6,10 +6,10 @@ from collections import deque
 
 import pytest
 
-from crawler.site.links import Findings, examine
-from crawler.site.traps import Traps, inherent_trap
-from crawler.site.urls import path_of
-from models.document import parse
+from mainblock.crawler.site.links import Findings, examine
+from mainblock.crawler.site.traps import Traps, inherent_trap
+from mainblock.crawler.site.urls import path_of
+from mainblock.models.page.document import parse
 from tests.support.sites import listing, prose
 
 CREDIT = 20

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.site.scope import LIKELY_TOPIC, ORDINARY, UNLIKELY, Scope, rank
-from crawler.site.starts import read_starts
-from crawler.site.urls import clean_url, identity, resolve
-from pipelines.options import OptionError
+from mainblock.crawler.site.scope import LIKELY_TOPIC, ORDINARY, UNLIKELY, Scope, rank
+from mainblock.crawler.site.starts import read_starts
+from mainblock.crawler.site.urls import clean_url, identity, resolve
+from mainblock.pipelines.options import OptionError
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.metadata.dates import date_in_path, find_dates, read_date
-from models.metadata.words import read_lists
+from mainblock.models.metadata.dates import date_in_path, find_dates, read_date
+from mainblock.models.words import read_lists
 
 
 def first_date(text, locale=""):

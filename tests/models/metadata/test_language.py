@@ -1,6 +1,6 @@
 import pytest
 
-from models.metadata.language import read_locale
+from mainblock.models.metadata.language import read_locale
 
 TEXTS = {
     "en": "The ferry leaves at six in the morning, and you can buy your ticket on board if the office is closed.",

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.document import parse
-from models.metadata import find_headline, read_byline, read_declared, read_metadata
-from models.page import walk
+from mainblock.models.metadata import find_headline, read_byline, read_declared, read_metadata
+from mainblock.models.page.document import parse
+from mainblock.models.page.walk import walk
 
 URL = "https://www.example.com/local/pier"
 TITLE = "The north pier opens again"

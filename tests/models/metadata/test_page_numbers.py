@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from models.document import parse
-from models.metadata import read_declared, read_metadata
-from models.page import walk
+from mainblock.models.metadata import read_declared, read_metadata
+from mainblock.models.page.document import parse
+from mainblock.models.page.walk import walk
 
 SITE = "https://www.example.com"
 

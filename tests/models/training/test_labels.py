@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from models.errors import ModelError
-from models.training.labels import LabelledPage, label_blocks, read_labels
-from models.training.scoring import Tally
+from mainblock.models.errors import ModelError
+from mainblock.models.training.labels import LabelledPage, label_blocks, read_labels
+from mainblock.models.training.scoring import Tally
 from tests.support.pages import ENGLISH, URL, modern, walked
 
 LABELS = [

@@ -9,13 +9,13 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 
-from models.errors import ModelError
-from models.features.grams import hash_grams
-from models.network import Network, sigmoid
-from models.stages.classifier import NEIGHBOURS, Classifier
-from models.training.blocks import fit_network, layers_of
-from models.training.linear import gram_matrix
-from models.weights import FORMAT, NAMES, load_models, save_model
+from mainblock.models.errors import ModelError
+from mainblock.models.features.grams import hash_grams
+from mainblock.models.network import Network, sigmoid
+from mainblock.models.stages.classifier import NEIGHBOURS, Classifier
+from mainblock.models.training.blocks import fit_network, layers_of
+from mainblock.models.training.linear import gram_matrix
+from mainblock.models.weights import FORMAT, NAMES, load_models, save_model
 
 ROWS = np.random.default_rng(0).normal(size=(300, 6)).astype(np.float32)
 CLASSES = ROWS[:, 0] * ROWS[:, 1] > 0

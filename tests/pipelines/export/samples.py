@@ -5,9 +5,9 @@ from contextlib import closing
 
 import orjson
 
-from models.fingerprint import fingerprint
-from pipelines.record import FIELDS
-from pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
+from mainblock.models.content.fingerprint import fingerprint
+from mainblock.pipelines.record import FIELDS
+from mainblock.pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
 
 STARTED = "2025-03-18T08:00:00Z"
 

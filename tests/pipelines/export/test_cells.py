@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipelines.export.cells import quote_cell
+from mainblock.pipelines.export.cells import quote_cell
 
 CELL = re.compile(r'(?:"((?:[^"]|"")*+)"?)?([^,\r\n]*)[,\r\n]?')
 NOISE = st.text("=-@,\n\"' a😀", max_size=45)

@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from pipelines.export import dedupe
+from mainblock.pipelines.export import dedupe
 from tests.pipelines.export.samples import prose, record
 
 NOTICE = (

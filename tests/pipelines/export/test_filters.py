@@ -1,7 +1,7 @@
 import pytest
 
-from pipelines.export.errors import ExportError
-from pipelines.export.filters import Period, read_filter, read_period
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.export.filters import Period, read_filter, read_period
 from tests.pipelines.export.samples import record
 
 PAGE = record("https://news.example.test:8443/a", language="zh-TW", published="2025-03-18T23:00:00+08:00")

@@ -3,7 +3,7 @@ import json
 import pytest
 from markdown_it import MarkdownIt
 
-from pipelines.export.folder import write_folder
+from mainblock.pipelines.export.folder import write_folder
 from tests.pipelines.export.samples import record
 
 

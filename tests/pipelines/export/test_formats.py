@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 from lxml import etree
 from scrapy.settings import Settings
 
-from pipelines.export.errors import ExportError
-from pipelines.export.exporters import CsvExporter, JsonLinesExporter, XmlExporter
-from pipelines.export.job import write_records
-from pipelines.record import FIELDS
+from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.export.exporters import CsvExporter, JsonLinesExporter, XmlExporter
+from mainblock.pipelines.export.job import write_records
+from mainblock.pipelines.record import FIELDS
 from tests.pipelines.export.samples import record
 
 NESTED = ("main_block", "posts", "tables", "images", "attachments")
@@ -39,7 +39,7 @@ RECORDS = [
 
 def export(path, records=RECORDS, append=False, **overrides):
     project = Settings()
-    project.setmodule("crawler.settings")
+    project.setmodule("mainblock.crawler.settings")
     project.update(overrides)
     write_records(records, str(path), append, project)
     return path

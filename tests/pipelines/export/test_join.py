@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from lxml import etree
 
-from models.fingerprint import fingerprint
-from pipelines.export.join import join_pages
+from mainblock.models.content.fingerprint import fingerprint
+from mainblock.pipelines.export.join import join_pages
 from tests.pipelines.export.samples import record
 
 

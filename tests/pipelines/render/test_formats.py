@@ -9,10 +9,10 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from mainblock import extract
-from models.document import parse
-from pipelines.analysis import analyse
-from pipelines.options import read_options
-from pipelines.whole import analyse_whole
+from mainblock.models.page.document import parse
+from mainblock.pipelines.analysis import analyse
+from mainblock.pipelines.options import read_options
+from mainblock.pipelines.whole import analyse_whole
 from tests.support.pages import ENGLISH, URL, modern, selected, tabled
 
 SEEDED = settings(derandomize=True, max_examples=200, deadline=None, database=None)

@@ -2,10 +2,10 @@ from html import escape
 
 import pytest
 
-from models.document import parse
-from pipelines.analysis import analyse
-from pipelines.options import Options
-from pipelines.report.explain import explain_page
+from mainblock.models.page.document import parse
+from mainblock.pipelines.analysis import analyse
+from mainblock.pipelines.options import Options
+from mainblock.pipelines.report.explain import explain_page
 from tests.support.runs import CHECKOUT
 
 SITE = CHECKOUT / "examples" / "site"

@@ -1,9 +1,9 @@
 import pytest
 
-from pipelines.export.source import open_source
-from pipelines.report.figures import LEAST_CERTAIN, SPREAD, gather_figures
-from pipelines.report.summary import render_report
-from pipelines.store import FAILED, SKIPPED, Visit
+from mainblock.pipelines.export.source import open_source
+from mainblock.pipelines.report.figures import LEAST_CERTAIN, SPREAD, gather_figures
+from mainblock.pipelines.report.summary import render_report
+from mainblock.pipelines.store import FAILED, SKIPPED, Visit
 from tests.pipelines.export.samples import fill_store, record
 from tests.support.runs import User
 

@@ -5,7 +5,17 @@ from dataclasses import replace
 
 import pytest
 
-from pipelines.store import FAILED, SKIPPED, TOPIC, Content, Crawl, StoreError, Visit, open_store, read_records
+from mainblock.pipelines.store import (
+    FAILED,
+    SKIPPED,
+    TOPIC,
+    Content,
+    Crawl,
+    StoreError,
+    Visit,
+    open_store,
+    read_records,
+)
 
 FIRST = Crawl("crawl", "site", "first", "2025-01-01")
 SECOND = replace(FIRST, pass_id="second", started_at="2025-01-02")

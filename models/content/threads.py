@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from models.characters import Character
-from models.features import running_sums
-from models.features.blocks import Evidence
-from models.network import shift_odds
-from models.page import Page
-from models.posts import PostBlocks, find_bodies, place_posts
-from models.tree import TAG_CODES, Bools, Floats
+from mainblock.models.content.posts import PostBlocks, find_bodies, place_posts
+from mainblock.models.features import running_sums
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.network import shift_odds
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import TAG_CODES, Bools, Floats
+from mainblock.models.page.walk import Page
 
 
 def rescore_thread(page: Page, evidence: Evidence, chance: Floats) -> Floats:

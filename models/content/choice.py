@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from models.features import running_sums
-from models.features.blocks import Evidence
-from models.page import IS_HEADING, Page
-from models.tree import TAG_CODES, Bools, Floats
+from mainblock.models.features import running_sums
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.page.tree import TAG_CODES, Bools, Floats
+from mainblock.models.page.walk import IS_HEADING, Page
 
 _SURE_BODY = 300  # letters in blocks that the model is sure of
 

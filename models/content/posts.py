@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.features import running_sums
-from models.features.layout import Layout
-from models.tree import Bools, Floats, Ints
+from mainblock.models.features import running_sums
+from mainblock.models.features.layout import Layout
+from mainblock.models.page.tree import Bools, Floats, Ints
 
 _MOST_GROUPS = 24
 

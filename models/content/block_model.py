@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.asides import find_named_asides
-from models.features import Features
-from models.features.blocks import Evidence
-from models.features.scores import WordScores, WordWeights, word_features
-from models.network import Network, shift_odds
-from models.tree import Floats
-from models.words import MARKS
+from mainblock.models.content.asides import find_named_asides
+from mainblock.models.features import Features
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.features.scores import WordScores, WordWeights, word_features
+from mainblock.models.network import Network, shift_odds
+from mainblock.models.page.tree import Floats
+from mainblock.models.words.stock import MARKS
 
 # Labelled sets disagree about what is content, so the model is told which habit a page's labels follow.
 CONVENTIONS = ("keeps_furniture", "keeps_headline", "only_snippets")

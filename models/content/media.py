@@ -8,9 +8,9 @@ from urllib.parse import urljoin
 import numpy as np
 from lxml import etree
 
-from models.characters import UNSEEN
-from models.page import Page
-from models.tree import TAG_CODES, Bools, tag_set
+from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
+from mainblock.models.page.walk import Page
 
 # Pages that load pictures late keep a placeholder in `src`, so it comes after their own attributes.
 _SOURCES = ("data-src", "data-original", "data-lazy-src", "data-actualsrc", "zoomfile", "file", "src")

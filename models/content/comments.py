@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.characters import Character
-from models.features import running_sums
-from models.features.blocks import Evidence
-from models.page import IS_HEADING, Page
-from models.posts import PostBlocks, find_bodies, place_posts
-from models.tree import Bools
+from mainblock.models.content.posts import PostBlocks, find_bodies, place_posts
+from mainblock.models.features import running_sums
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import Bools
+from mainblock.models.page.walk import IS_HEADING, Page
 
 _COMMENT_WORDS = ("omment", "oment", "reply", "replies", "pinglun", "liuyan", "cmt", "cmmt", "yorum", "reacties")
 _OTHER_WORDS = ("ommentary", "moment", "has-comment", "with-comment", "comments-open", "comments-closed")

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.page import Page
-from models.tree import Ints
+from mainblock.models.page.tree import Ints
+from mainblock.models.page.walk import Page
 
 MOST_NODES = 3
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 from lxml import etree
 
-from models.tree import BLOCK_TAGS, TAG_CODES, Bools, Tree, tag_set
+from mainblock.models.page.tree import BLOCK_TAGS, TAG_CODES, Bools, Tree, tag_set
 
 _NOT_TEXT = [
     "script", "style", "title", "meta", "link", "svg", "iframe", "noframes", "noembed", "template", "select",

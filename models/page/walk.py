@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from models import denoise
-from models.characters import UNSEEN, WORTH, Character, count_characters, squeeze
-from models.document import Document
-from models.tree import BLOCK_TAGS, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
-from models.words import mark_stock_phrases
+from mainblock.models.page import denoise
+from mainblock.models.page.characters import UNSEEN, WORTH, Character, count_characters, squeeze
+from mainblock.models.page.document import Document
+from mainblock.models.page.tree import BLOCK_TAGS, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
+from mainblock.models.words.stock import mark_stock_phrases
 
 IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
 IS_PREFORMATTED = tag_set("pre xmp listing plaintext")

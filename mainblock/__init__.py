@@ -5,7 +5,11 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from pipelines.record import Record
+# Installing moves crawler/, pipelines/ and models/ into this package. In a checkout they lie beside it.
+if not os.path.isdir(os.path.join(__path__[0], "models")):
+    __path__.append(os.path.dirname(__path__[0]))
+
+from mainblock.pipelines.record import Record
 
 __all__ = ["Record", "extract", "main"]
 
@@ -24,9 +28,9 @@ def extract(
     EXTRACTION, MODEL_DIR, STAGE1_THRESHOLDS and SELECTORS. A page past a limit, or a wrong option, is a ValueError.
     """
     # Imported here, since the console script needs them only for some commands.
-    from models.document import parse
-    from pipelines.analysis import analyse
-    from pipelines.options import read_options
+    from mainblock.models.page.document import parse
+    from mainblock.pipelines.analysis import analyse
+    from mainblock.pipelines.options import read_options
 
     if not isinstance(html, bytes | str):
         raise TypeError(f"html must be bytes or str, not {type(html).__name__}")
@@ -35,9 +39,9 @@ def extract(
 
 def main() -> None:
     """Run Scrapy's command line with our project, from any folder."""
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "crawler.settings")
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "mainblock.crawler.settings")
     if sys.argv[1:2] == ["extract"]:
-        from crawler.one_page import exit_if_file
+        from mainblock.crawler.one_page import exit_if_file
 
         exit_if_file(sys.argv[2:])
     from scrapy.cmdline import execute

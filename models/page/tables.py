@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.errors import PageError
-from models.page import Page
-from models.tree import TAG_CODES, Ints, tag_set
+from mainblock.models.errors import PageError
+from mainblock.models.page.tree import TAG_CODES, Ints, tag_set
+from mainblock.models.page.walk import Page
 
 MAX_CELLS = 5_000_000  # on a page, with merged cells spread; a long cell counts once for every 50 characters
 _MAX_COLSPAN = 1000  # as in the HTML standard

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from models.asides import find_asides
-from models.block_model import BlockModel, score_blocks
-from models.choice import (
+from mainblock.models.content.asides import find_asides
+from mainblock.models.content.block_model import BlockModel, score_blocks
+from mainblock.models.content.choice import (
     choose_blocks,
     find_holes,
     find_next_story,
@@ -15,14 +15,14 @@ from models.choice import (
     settle_doubts,
     whole_tables,
 )
-from models.comments import find_comments
-from models.features.blocks import Evidence
-from models.features.scores import score_words
-from models.page import Page
-from models.posts import PostBlocks
-from models.threads import are_dated, find_thread, rescore_thread
-from models.tree import Bools, Floats
-from models.words import is_empty_reply
+from mainblock.models.content.comments import find_comments
+from mainblock.models.content.posts import PostBlocks
+from mainblock.models.content.threads import are_dated, find_thread, rescore_thread
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.features.scores import score_words
+from mainblock.models.page.tree import Bools, Floats
+from mainblock.models.page.walk import Page
+from mainblock.models.words.stock import is_empty_reply
 
 
 @dataclass(frozen=True)

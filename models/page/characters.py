@@ -5,7 +5,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from models.tree import Floats, Ints
+from mainblock.models.page.tree import Floats, Ints
 
 
 class Character(IntEnum):

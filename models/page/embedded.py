@@ -5,8 +5,8 @@ from html import unescape
 
 from lxml import etree
 
-from models.characters import UNSEEN
-from models.page import Page
+from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.walk import Page
 
 _LEAST = 300  # characters; anything shorter is a summary
 _BREAK = re.compile(r"\n|</p>|<br\s*/?>", re.IGNORECASE)

@@ -9,7 +9,7 @@ from urllib.parse import urljoin
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
-from models.errors import PageError
+from mainblock.models.errors import PageError
 
 MAX_NESTING = 2048  # libxml2's own limit
 MAX_TAGS = 1_000_000

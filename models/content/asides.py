@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from models.characters import Character
-from models.features import running_sums
-from models.features.blocks import Evidence
-from models.page import Page
-from models.tree import TAG_CODES, Bools, Floats
+from mainblock.models.features import running_sums
+from mainblock.models.features.blocks import Evidence
+from mainblock.models.page.characters import Character
+from mainblock.models.page.tree import TAG_CODES, Bools, Floats
+from mainblock.models.page.walk import Page
 
 _GUTTERS = ("gutter", "lineno", "line-num", "ln-num", "numbering")
 _NOTICES = ("disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot")
