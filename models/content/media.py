@@ -2,8 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
-from urllib.parse import urljoin
 
 import numpy as np
 from lxml import etree
@@ -19,7 +17,6 @@ _FILE = re.compile(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|epub|wps|et|ofd|ceb|caj|zip|rar|7z|tar|t?gz)(?:$|[?#&\s(（])",
     re.IGNORECASE,
 )
-_NEEDS_RESOLVING = re.compile(r"/[./\\]")
 _IS_FURNITURE = tag_set("nav aside footer header")
 _ATTACHMENT_REACH = 12  # blocks after the body, where notices list their files
 
@@ -29,36 +26,6 @@ class Image:
     event: int
     url: str
     alt: str
-
-
-def absolute(page: Page, reference: str | None) -> str | None:
-    """A link as a URL that is safe to write: no `javascript:`, `data:` or other active scheme gets through."""
-    if reference and not reference.isprintable():
-        reference = "".join(UNSEEN.sub("", reference).splitlines()).replace("\t", "")
-    if not reference or not (reference := reference.strip()):
-        return None
-    if reference.startswith(("http://", "https://")):
-        return reference
-    if reference[0] == "/" and not _NEEDS_RESOLVING.search(reference):  # most links, and urljoin is slow
-        return _origin(page.document.base_url or "") + reference
-    target, mark, fragment = reference.partition("#")
-    try:
-        url = _join(page.document.base_url or "", target) + mark * bool(fragment) + fragment
-    except ValueError:
-        return None
-    scheme, colon, _ = url.partition("/")[0].partition(":")
-    return url if not colon or scheme.lower() in ("http", "https", "ftp", "mailto") else None
-
-
-@lru_cache(maxsize=256)
-def _join(base: str, target: str) -> str:
-    """A manual's page links to many places in the same few others."""
-    return urljoin(base, target).partition("#")[0]
-
-
-@lru_cache(maxsize=1)
-def _origin(url: str) -> str:
-    return match[0] if (match := re.match(r"https?://[^/?#]*", url, re.IGNORECASE)) else ""
 
 
 def find_images(page: Page, kept: Bools, main: int) -> list[Image]:
@@ -92,7 +59,7 @@ def _image_url(page: Page, image: etree._Element, classes: str) -> str | None:
         return None
     candidates = [*map(image.get, _SOURCES), *(image.get("data-srcset") or image.get("srcset") or "").split()[:1]]
     url = next(
-        filter(None, (absolute(page, source) for source in candidates if source and source[:5] != "data:")), None
+        filter(None, (page.document.link(source) for source in candidates if source and source[:5] != "data:")), None
     )
     return None if not url or _DECORATION.search(f"{classes} {url}".lower()) else url
 
@@ -111,5 +78,5 @@ def find_attachments(page: Page, kept: Bools) -> list[str]:
     for link in links[in_kept | ~tree.within(_IS_FURNITURE[tree.tags])[links]].tolist():
         href = page.hrefs[link]
         if href and href[0] != "#" and _FILE.search(f"{href} {page.pieces[tree.opens[link]]}"):
-            urls.append(absolute(page, href))
+            urls.append(page.document.link(href))
     return [url for url in dict.fromkeys(urls) if url]

@@ -7,8 +7,9 @@ makes it a candidate: its URL must be this page's own, one page further on.
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
-from urllib.parse import SplitResult, parse_qsl, unquote, urldefrag, urljoin, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
+from mainblock.models.page.urls import resolve
 from mainblock.models.words import phrases
 
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+")
@@ -47,13 +48,13 @@ def label_of(text: str) -> str | None:
     return NEXT if words in phrases("next") or text.strip() in (">", ">>", "›", "»", "→") else None
 
 
-def find_next_page(url: str, base_url: str, links: Iterable[Link]) -> str | None:
+def find_next_page(url: str, base_url: str, links: Iterable[Link], encoding: str = "utf-8") -> str | None:
     found = []
     for href, label in links:
         if "#comment" in href:  # The readers' comments have further pages, not the article.
             continue
+        target = (resolve(base_url, href, encoding) or "").partition("#")[0]
         try:
-            target = urldefrag(urljoin(base_url, href.strip())).url
             step = _step(urlsplit(url), urlsplit(target)) if len(target) < _MAX_URL else None
         except ValueError:
             continue

@@ -23,7 +23,7 @@ def read_next_page(declared: Declared, page: Page) -> str | None:
     stem = next(iter(_STEM.findall(_PAGE_PART.sub("/", path[1][-200:]))[-1:]), "")
     links = [Link(declared.next_href, NEXT)] * bool(declared.next_href) + list(dict.fromkeys(_links(page, stem)))
     links.sort(key=lambda link: link.label.isdigit())
-    return find_next_page(declared.url, declared.base_url or declared.url, links[:_MAX_LINKS])
+    return find_next_page(declared.url, declared.base_url or declared.url, links[:_MAX_LINKS], page.document.encoding)
 
 
 def _links(page: Page, stem: str) -> Iterator[Link]:

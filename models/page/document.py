@@ -2,14 +2,13 @@
 
 import re
 from codecs import BOM_UTF8
-from contextlib import suppress
 from dataclasses import dataclass
-from urllib.parse import urljoin
 
 from lxml import etree
 from w3lib.encoding import html_to_unicode
 
 from mainblock.models.errors import PageError
+from mainblock.models.page.urls import MAX_BASE, resolve, safe_link
 
 MAX_NESTING = 2048  # libxml2's own limit
 MAX_TAGS = 1_000_000
@@ -24,6 +23,10 @@ class Document:
     url: str | None
     base_url: str | None
     encoding: str
+
+    def link(self, href: str | None) -> str | None:
+        """Where a link of this page leads, if that is safe to write."""
+        return safe_link(self.base_url, href, self.encoding)
 
 
 def parse(body: bytes | str, url: str | None, content_type: str | None = None) -> Document:
@@ -43,14 +46,10 @@ def parse(body: bytes | str, url: str | None, content_type: str | None = None) -
         raise PageError(f"the page's tags are nested more than {MAX_NESTING:,} deep")
     if root is None:
         root = parser.makeelement("html")
-    return Document(root, url, _base_url(root, url), encoding)
+    return Document(root, url, _base_url(root, url, encoding), encoding)
 
 
-def _base_url(root: etree._Element, url: str | None) -> str | None:
-    for base in root.iter("base"):
-        if href := base.get("href", "").strip():
-            with suppress(ValueError):
-                if (joined := urljoin(url or "", href)).lower().startswith(("http://", "https://")):
-                    return joined
-            break
-    return url
+def _base_url(root: etree._Element, url: str | None, encoding: str) -> str | None:
+    href = next((href for base in root.iter("base") if (href := base.get("href")) is not None), "")
+    base_url = resolve(url, href, encoding) if 0 < len(href) <= MAX_BASE else None
+    return base_url if base_url and base_url.startswith(("http://", "https://")) else url

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainblock.models.content.media import Image, absolute
+from mainblock.models.content.media import Image
 from mainblock.models.page.characters import squeeze
 from mainblock.models.page.tables import Grid
 from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
@@ -175,6 +175,6 @@ class _Styles:
         return [run for run in runs if run.text]
 
     def _style(self, key: int) -> Style:
-        href = absolute(self._page, self._page.hrefs.get(key >> 4))
+        href = self._page.document.link(self._page.hrefs.get(key >> 4))
         self._known[key] = Style(href, bool(key & 1), bool(key & 2), bool(key & 4), bool(key & 8))
         return self._known[key]
