@@ -10,12 +10,14 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from mainblock.models.page.characters import HAN, HANGUL, KANA
+
 Hashes = NDArray[np.uint32]
 
 FINGERPRINT_BYTES = 64
 
 # Thai and Lao, Tibetan and Burmese, Khmer, kana and Han.
-_UNSPACED = ((0x0E00, 0x10A0), (0x1780, 0x1800), (0x3040, 0xA000), (0xF900, 0xFB00))
+_UNSPACED = ((0x0E00, 0x10A0), (0x1780, 0x1800), (ord(KANA[0]), ord(HAN[-1]) + 1), (0xF900, 0xFB00))
 _POINTS = np.arange(FINGERPRINT_BYTES, dtype=np.uint32) * np.uint32(2**32 // FINGERPRINT_BYTES)
 _ALONE, _NO_DIGIT, _FLAGS = 1 << 16, 1 << 17, 16
 
@@ -63,8 +65,9 @@ def _letter_table() -> Hashes:
     """For each UTF-16 unit, its plain lower-case form with its flags, or 0 for what is no part of a word."""
     table = np.zeros(2**16, np.uint32)
     # Han and Hangul are most of the table and need no folding; looping over them would slow every start-up.
-    table[0x3400:0xD7A4] = np.arange(0x3400, 0xD7A4) | _NO_DIGIT
-    for code in (*range(0x3400), *range(0xF900, 2**16)):
+    first, stop = ord(HAN[0]), ord(HANGUL[-1]) + 1
+    table[first:stop] = np.arange(first, stop) | _NO_DIGIT
+    for code in (*range(first), *range(0xF900, 2**16)):
         if (category := unicodedata.category(chr(code)))[0] in "LMN":
             plain = ord(unicodedata.normalize("NFKC", chr(code)).casefold()[0]) & 0xFFFF
             table[code] = plain if category == "Nd" else plain | _NO_DIGIT

@@ -4,6 +4,7 @@ import re
 from functools import cache
 
 from mainblock.models.metadata.dates import find_dates
+from mainblock.models.page.characters import is_han
 from mainblock.models.words import any_of, phrases
 
 MAX_LENGTH = 400
@@ -106,7 +107,7 @@ def is_person(name: str) -> bool:
     if not name[:1].isalpha():
         return False
     if not name.isascii() and name.lower() == name.upper():  # A script without capitals.
-        return _is_name(name) and len(name) <= (4 if _is_han(name[0]) and "·" not in name else 30)
+        return _is_name(name) and len(name) <= (4 if is_han(name[0]) and "·" not in name else 30)
     has_acronym = not name.isupper() and any(word.isupper() and len(word) > 2 for word in words)
     return (
         1 < len(words) < 6 and _is_name(name) and phrases("role").isdisjoint(map(str.lower, words)) and not has_acronym
@@ -144,11 +145,7 @@ def _spread(names: list[str]) -> list[str]:
 
 
 def _is_han_name(word: str) -> bool:
-    return 1 < len(word) < 4 and all(map(_is_han, word))
-
-
-def _is_han(character: str) -> bool:
-    return "\u3400" <= character <= "\u9fff"
+    return 1 < len(word) < 4 and all(map(is_han, word))
 
 
 def _without_label(text: str) -> str:

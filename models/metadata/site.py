@@ -4,14 +4,14 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+from mainblock.models.page.characters import CJK
 from mainblock.models.words import phrases
 
-_CJK = "\u3040-\u9fff"
-_WORD = re.compile(rf"[^\W_{_CJK}]+|[^\W_]")
+_WORD = re.compile(rf"[^\W_{CJK}]+|[^\W_]")
 # Chinese sites put no spaces around their separators.
 _SEPARATOR = re.compile(
     r"(?=[ |｜丨－_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨－]+ ?"
-    rf"|(?<=[{_CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{_CJK}]))"
+    rf"|(?<=[{CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{CJK}]))"
 )
 _HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
 
@@ -84,6 +84,6 @@ def _is_dash(separator: str) -> bool:
 
 
 def _is_label(part: str, separator: str, rest: str, is_site_cut: bool) -> bool:
-    if _is_dash(separator) and (is_site_cut or len(part.split()) > 4) and not (part[0] > "\u3040" and len(part) < 9):
+    if _is_dash(separator) and (is_site_cut or len(part.split()) > 4) and not (part[0] > CJK[0] and len(part) < 9):
         return False
     return len(part) < (1 if is_site_cut else 2) * len(rest)

@@ -7,6 +7,12 @@ import numpy as np
 
 from mainblock.models.page.tree import Floats, Ints
 
+# Ranges for a regular expression's [...].
+KANA = "\u3040-\u30ff"
+HAN = "\u3400-\u9fff"
+HANGUL = "\uac00-\ud7af"
+CJK = KANA + HAN  # written without spaces, so that each character counts as a word
+
 
 class Character(IntEnum):
     LETTER = 0
@@ -36,7 +42,7 @@ def _character_table() -> Ints:
             "\uff00\uffff",
         ],
         Character.CAPITAL: ["AZ", "ÀÞ", "ΑΩ", "ЀЯ"],
-        Character.HAN: ["\u3040\u30ff", "\u3400\u9fff", "\uac00\ud7af", "\uf900\ufaff"],
+        Character.HAN: [KANA, HAN, HANGUL, "\uf900\ufaff"],
         Character.DIGIT: ["09", "０９", "٠٩", "۰۹", "०९"],
         Character.UNPUNCTUATED: ["\u0e00\u0eff", "\u1780\u17d3"],
     }
@@ -50,7 +56,7 @@ def _character_table() -> Ints:
     }
     for kind, pairs in spans.items():
         for pair in pairs:
-            table[ord(pair[0]) : ord(pair[1]) + 1] = kind
+            table[ord(pair[0]) : ord(pair[-1]) + 1] = kind
     for kind, characters in singles.items():
         table[[ord(character) for character in characters]] = kind
     return table
@@ -59,10 +65,14 @@ def _character_table() -> Ints:
 KINDS = _character_table()
 WORTH = np.where(np.arange(len(Character)) == Character.HAN, 2.5, 1.0).astype(np.float32)
 
-_CJK = "\u3001-\u30ff\u3400-\u9fff\uff01-\uff5e"
-_WRAPPED_CJK = re.compile(rf"(?<=[{_CJK}])[ \t\r]*\n[ \t\r\n]*(?=[{_CJK}])")
+_WIDE = CJK + "\u3001-\u303f\uff01-\uff5e"  # with its punctuation
+_WRAPPED_CJK = re.compile(rf"(?<=[{_WIDE}])[ \t\r]*\n[ \t\r\n]*(?=[{_WIDE}])")
 # Controls, which XML forbids, and marks of no width, which split words for a search.
 UNSEEN = re.compile("[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff\ufffe\uffff]")
+
+
+def is_han(character: str) -> bool:
+    return HAN[0] <= character <= HAN[-1]
 
 
 def code_points(text: str) -> np.typing.NDArray[np.uint32]:

@@ -13,13 +13,13 @@ import numpy as np
 from w3lib.encoding import html_to_unicode
 
 from mainblock.models.errors import ModelError
+from mainblock.models.page.characters import CJK
 from mainblock.models.page.tree import Floats
 from mainblock.models.page.walk import Page
 
 Label = dict[str, Any]
 
-_CJK = "\u3040-\u30ff\u3400-\u9fff"
-_TOKEN = re.compile(rf"[{_CJK}]|[^\W{_CJK}]+")
+_TOKEN = re.compile(rf"[{CJK}]|[^\W{CJK}]+")
 _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
 _FIELD_TYPES = {
     **dict.fromkeys(("url", "kind", "text", "title", "author", "date"), (str, "a string")),

@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import Any
 from urllib.parse import urlsplit
 
+from mainblock.models.page.characters import HAN
 from mainblock.models.training.labels import Label, tokens
 
 _SAME_POST, _SAME_NAME = 0.8, 0.9
-_HAN = re.compile("[\u4e00-\u9fff]")
+_HAN = re.compile(f"[{HAN}]")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
 
