@@ -12,6 +12,7 @@ import orjson
 from mainblock.models.metadata.site import Site, read_site
 from mainblock.models.page.characters import UNSEEN
 from mainblock.models.page.document import Document
+from mainblock.models.page.robots import AGENT, read_marks
 from mainblock.models.words import phrases, read_lists
 
 Thing = dict[str, Any]
@@ -41,6 +42,7 @@ class Declared:
     schema_types: frozenset[str]
     description: str
     article_body: str
+    robots: list[str]
     headline: list[int | None] = field(default_factory=list, compare=False)  # kept here once found
 
 
@@ -104,6 +106,7 @@ def read_declared(document: Document) -> Declared:
         schema_types=frozenset(kind for _, kind in typed),
         description=next(iter(_tidy(tags("description"))), ""),
         article_body=next(_values(works, "articleBody"), ""),
+        robots=read_marks([*meta.get("robots", ()), *meta.get(AGENT, ()), *meta.get("x-robots-tag", ())]),
     )
 
 

@@ -9,7 +9,7 @@ from mainblock.models.metadata import Declared, read_byline, read_metadata
 from mainblock.models.page.tables import read_grids
 from mainblock.models.page.walk import Page
 from mainblock.models.stages import Verdict
-from mainblock.pipelines.record import MainBlock, Post, Record, Table
+from mainblock.pipelines.record import MainBlock, Post, Record, Table, blank_record
 from mainblock.pipelines.render.markdown import render_markdown
 from mainblock.pipelines.render.outline import build_outline, render_text
 from mainblock.pipelines.render.xhtml import render_xhtml
@@ -23,30 +23,14 @@ def build_record(
     formats: tuple[str, ...],
     fetched_at: str | None,
 ) -> Record:
-    """Without an extraction, the record holds the verdict alone."""
-    record = Record(
-        url=page.document.url,
-        fetched_at=fetched_at,
-        is_topic=bool(verdict.is_topic),
-        topic_score=round(verdict.score, 3),
-        stage=verdict.stage,
-        reason=verdict.reason,
-        kind=None,
-        title=None,
-        author=None,
-        published=None,
-        language=None,
-        text=None,
-        markdown=None,
-        xhtml=None,
-        main_block=None,
-        posts=[],
-        tables=[],
-        images=[],
-        attachments=[],
-        next_page=None,
-        fingerprint=None,
-    )
+    """Without an extraction, the record holds no content."""
+    record = blank_record(page.document.url, fetched_at)
+    record["is_topic"] = bool(verdict.is_topic)
+    record["topic_score"] = round(verdict.score, 3)
+    record["stage"] = verdict.stage
+    record["reason"] = verdict.reason
+    record["title"] = next(iter(declared.bare_titles or declared.titles), None)
+    record["robots"] = declared.robots
     if extraction:
         _add_metadata(record, page, declared, extraction)
         _add_content(record, page, extraction, formats)
