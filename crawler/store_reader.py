@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mainblock.crawler.command import PlainCommand
 
 if TYPE_CHECKING:
-    from mainblock.pipelines.export.source import Source
+    from mainblock.pipelines.export.crawls import StoredCrawls
 
 
 class StoreReader(PlainCommand):
@@ -28,15 +28,15 @@ class StoreReader(PlainCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from mainblock.pipelines.export.source import open_source
+        from mainblock.pipelines.export.crawls import open_crawls
 
-        with open_source(opts.store or [self.settings["STORE_URL"]], [*args, *opts.crawl]) as source:
-            summary = self.read(source, opts)
-        for crawl in source.crawls:
+        with open_crawls(opts.store or [self.settings["STORE_URL"]], [*args, *opts.crawl]) as stored:
+            summary = self.read(stored, opts)
+        for crawl in stored.crawls:
             if not crawl.finished_at:
                 print(f"Warning: the crawl {crawl.name} has not finished, so this is part of it.", file=sys.stderr)
         print(summary, file=sys.stderr)
 
     @abstractmethod
-    def read(self, source: "Source", opts: argparse.Namespace) -> str:
+    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
         """Do the command's work, and give its closing line."""

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from mainblock.crawler.store_reader import StoreReader
 
 if TYPE_CHECKING:
-    from mainblock.pipelines.export.source import Source
+    from mainblock.pipelines.export.crawls import StoredCrawls
 
 
 class Command(StoreReader):
@@ -42,16 +42,16 @@ class Command(StoreReader):
             "--join-pages", action="store_true", help="make one record of an article or thread of several pages"
         )
 
-    def read(self, source: "Source", opts: argparse.Namespace) -> str:
+    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
         from mainblock.crawler.site.urls import clean_url
-        from mainblock.pipelines.export.filters import read_filter, read_period
+        from mainblock.pipelines.export.filters import read_filter
         from mainblock.pipelines.export.job import select_records, write_records
 
         opts.output = opts.output or opts.append_to
-        published, fetched = read_period(opts.since, opts.until), read_period(opts.fetched_since, opts.fetched_until)
-        wanted = read_filter(opts.host, opts.kind, opts.language, published, fetched)
+        dates = (opts.since, opts.until, opts.fetched_since, opts.fetched_until)
+        wanted = read_filter(opts.host, opts.kind, opts.language, *dates)
         counts: Counter[str] = Counter()
-        records = select_records(source, wanted, counts, join=opts.join_pages, dedupe=opts.dedupe, identify=clean_url)
+        records = select_records(stored, wanted, counts, join=opts.join_pages, dedupe=opts.dedupe, identify=clean_url)
         write_records(records, opts.output or "-", bool(opts.append_to), self.settings)
         return (
             f"Wrote {counts['records']:,} records to {opts.output or 'standard output'}."

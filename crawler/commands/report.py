@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from mainblock.crawler.store_reader import StoreReader
 
 if TYPE_CHECKING:
-    from mainblock.pipelines.export.source import Source
+    from mainblock.pipelines.export.crawls import StoredCrawls
 
 
 class Command(StoreReader):
@@ -19,12 +19,12 @@ class Command(StoreReader):
             "-o", "-O", "--output", metavar="FILE", default="report.html", help="write FILE (default: report.html)"
         )
 
-    def read(self, source: "Source", opts: argparse.Namespace) -> str:
+    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
         from mainblock.pipelines.export.output import open_output
         from mainblock.pipelines.report.figures import gather_figures
         from mainblock.pipelines.report.summary import render_report
 
         with open_output(opts.output) as file:
-            figures = gather_figures(source)
+            figures = gather_figures(stored)
             file.write(render_report(figures).encode())
         return f"Wrote the report on {figures.outcomes.total():,} URLs to {opts.output}."

@@ -12,6 +12,9 @@ from mainblock.pipelines.record import Record
 
 KINDS = ("article", "forum", "table")
 
+Names = str | Sequence[str]
+"""One name or several. Each string may be a list with commas."""
+
 _DAY = re.compile(r"([0-9]{4})(?:[-/.年]([0-9]{1,2})(?:[-/.月]([0-9]{1,2})日?|月)?|年)?")
 
 
@@ -47,23 +50,34 @@ class Filter:
 
 
 def read_filter(
-    hosts: Sequence[str], kinds: Sequence[str], languages: Sequence[str], published: Period, fetched: Period
+    host: Names = (),
+    kind: Names = (),
+    language: Names = (),
+    since: str | None = None,
+    until: str | None = None,
+    fetched_since: str | None = None,
+    fetched_until: str | None = None,
 ) -> Filter:
-    """Each value may be a list with commas. A host stands for its subdomains too, and `zh` for `zh-TW`."""
+    """The options of `export`, checked. A host stands for its subdomains too, and `zh` for `zh-TW`."""
     return Filter(
-        _each(hosts, _read_host), _each(kinds, _read_kind), _each(languages, _read_language), published, fetched
+        hosts=_each(host, _read_host),
+        kinds=_each(kind, _read_kind),
+        languages=_each(language, _read_language),
+        published=_read_period(since, until),
+        fetched=_read_period(fetched_since, fetched_until),
     )
 
 
-def read_period(since: str | None, until: str | None) -> Period:
+def _read_period(since: str | None, until: str | None) -> Period:
     period = Period(_read_day(since), _read_day(until))
     if period.until and period.since[: len(period.until)] > period.until:
         raise ExportError(f"the period from {since} until {until} ends before it starts")
     return period
 
 
-def _each(values: Sequence[str], read: Callable[[str], str]) -> tuple[str, ...]:
-    return tuple(read(part.strip().lower()) for value in values for part in value.split(","))
+def _each(names: Names, read: Callable[[str], str]) -> tuple[str, ...]:
+    lists = [names] if isinstance(names, str) else names
+    return tuple(read(name.strip().lower()) for listed in lists for name in listed.split(","))
 
 
 def _read_host(value: str) -> str:

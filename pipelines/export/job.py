@@ -7,18 +7,18 @@ from pathlib import Path
 from scrapy.settings import BaseSettings
 from scrapy.utils.misc import load_object
 
+from mainblock.pipelines.export.crawls import StoredCrawls
 from mainblock.pipelines.export.dedupe import drop_duplicates
 from mainblock.pipelines.export.errors import ExportError
 from mainblock.pipelines.export.filters import Filter
 from mainblock.pipelines.export.folder import write_folder
 from mainblock.pipelines.export.join import join_pages
 from mainblock.pipelines.export.output import open_output
-from mainblock.pipelines.export.source import Source
 from mainblock.pipelines.record import FIELDS, Record
 
 
 def select_records(
-    source: Source,
+    stored: StoredCrawls,
     wanted: Filter,
     counts: Counter[str],
     *,
@@ -27,7 +27,7 @@ def select_records(
     identify: Callable[[str], str | None] = str,
 ) -> Iterator[Record]:
     """Pages are joined first, since a second page often lacks the date that a filter asks for."""
-    records = join_pages(source.records, counts, identify) if join else (record for _, record in source.records())
+    records = join_pages(stored.records, counts, identify) if join else (record for _, record in stored.records())
     admitted: Iterable[Record] = filter(wanted.admits, records)
     for record in drop_duplicates(admitted, counts) if dedupe else admitted:
         counts["records"] += 1

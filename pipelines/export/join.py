@@ -17,7 +17,7 @@ from mainblock.models.content.fingerprint import fingerprint
 from mainblock.pipelines.export.scratch import scratch_database
 from mainblock.pipelines.record import Record
 
-Part = TypeVar("Part")
+Piece = TypeVar("Piece")  # a paragraph, a post or a table
 
 _PAGE_NUMBER = re.compile(
     r"\b(?:page|seite|p[aá]gina|strona|sayfa|страница|стр\.?)\s*\d+(?:\s*(?:/|\w{2,3}\s)\s*\d+)?"
@@ -76,8 +76,8 @@ def _key(url: str | None, identify: Callable[[str], str | None]) -> str:
 
 def _subject(title: str | None) -> str:
     """A title without its page number and the page's own subheading behind that."""
-    parts = (re.sub(r"[\W_]+", " ", part).strip() for part in _PAGE_NUMBER.split((title or "").casefold()))
-    return next(filter(None, parts), "")
+    pieces = (re.sub(r"[\W_]+", " ", piece).strip() for piece in _PAGE_NUMBER.split((title or "").casefold()))
+    return next(filter(None, pieces), "")
 
 
 def _link(database: sqlite3.Connection) -> None:
@@ -107,8 +107,8 @@ def _merge(pages: list[Record]) -> Record:
     joined["text"] = _join_texts([page["text"] for page in pages], "\n")
     joined["markdown"] = _join_texts([page["markdown"] for page in pages], "\n\n")
     joined["xhtml"] = _join_xhtml([page["xhtml"] for page in pages if page["xhtml"]])
-    joined["posts"] = _join_parts([page["posts"] for page in pages])
-    joined["tables"] = _join_parts([page["tables"] for page in pages])
+    joined["posts"] = _join_pieces([page["posts"] for page in pages])
+    joined["tables"] = _join_pieces([page["tables"] for page in pages])
     joined["images"] = list(dict.fromkeys(url for page in pages for url in page["images"]))
     joined["attachments"] = list(dict.fromkeys(url for page in pages for url in page["attachments"]))
     joined["next_page"] = pages[-1]["next_page"]
@@ -116,25 +116,25 @@ def _merge(pages: list[Record]) -> Record:
     return joined
 
 
-def _join_parts(pages: list[list[Part]]) -> list[Part]:
+def _join_pieces(pages: list[list[Piece]]) -> list[Piece]:
     """Sites repeat the abstract, the opening post or the comments at the top of every page. They are kept once."""
     joined = pages[0].copy()
-    for parts in pages[1:]:
-        joined += parts[_count_repeated(pages[0], parts) :]
+    for pieces in pages[1:]:
+        joined += pieces[_count_repeated(pages[0], pieces) :]
     return joined
 
 
-def _count_repeated(first: list[Part], later: list[Part]) -> int:
+def _count_repeated(first: list[Piece], later: list[Piece]) -> int:
     return sum(takewhile(bool, map(eq, first, later)))
 
 
 def _join_texts(texts: list[str | None], separator: str) -> str | None:
     pages = [list(_paragraphs(text, separator)) for text in texts if text]
-    return separator.join(_join_parts(pages)) if pages else texts[0]
+    return separator.join(_join_pieces(pages)) if pages else texts[0]
 
 
 def _paragraphs(text: str, separator: str) -> Iterator[str]:
-    """All from the first fence of code onward is one part, so that half a fence is never dropped as a repeat."""
+    """All from the first fence of code onward is one piece, so that half a fence is never dropped as a repeat."""
     before, fence, rest = text.partition("```")
     *whole, last = before.split(separator)
     yield from whole
@@ -147,7 +147,7 @@ def _join_xhtml(documents: list[str]) -> str | None:
     parser = etree.XMLParser(huge_tree=True)
     roots = [etree.fromstring(document, parser) for document in documents]
     body = roots[0][-1]
-    parts = [[etree.tostring(child) for child in root[-1]] for root in roots]
-    for root, theirs in zip(roots[1:], parts[1:], strict=True):
-        body.extend(root[-1][_count_repeated(parts[0], theirs) :])
+    pieces = [[etree.tostring(child) for child in root[-1]] for root in roots]
+    for root, theirs in zip(roots[1:], pieces[1:], strict=True):
+        body.extend(root[-1][_count_repeated(pieces[0], theirs) :])
     return etree.tostring(roots[0], encoding="unicode")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
-from mainblock.pipelines.export.source import Source
+from mainblock.pipelines.export.crawls import StoredCrawls
 from mainblock.pipelines.report.markup import shorten
 from mainblock.pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Crawl, Store
 
@@ -49,9 +49,9 @@ class Figures:
         return self.outcomes[TOPIC] + self.outcomes[NON_TOPIC]
 
 
-def gather_figures(source: Source) -> Figures:
-    figures = Figures(source.crawls)
-    parts = [(store, [crawl.name, crawl.pass_id]) for crawl in source.crawls for store in source.stores]
+def gather_figures(stored: StoredCrawls) -> Figures:
+    figures = Figures(stored.crawls)
+    parts = [(store, [crawl.name, crawl.pass_id]) for crawl in stored.crawls for store in stored.stores]
     for store, which in parts:
         _count_verdicts(figures, store, which)
         _count_hosts(figures, store, which)

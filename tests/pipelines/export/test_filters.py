@@ -1,14 +1,14 @@
 import pytest
 
 from mainblock.pipelines.export.errors import ExportError
-from mainblock.pipelines.export.filters import Period, read_filter, read_period
+from mainblock.pipelines.export.filters import read_filter
 from tests.pipelines.export.samples import record
 
 PAGE = record("https://news.example.test:8443/a", language="zh-TW", published="2025-03-18T23:00:00+08:00")
 
 
 def admits(host=(), kind=(), language=(), since=None, until=None, page=PAGE):
-    return read_filter(host, kind, language, read_period(since, until), Period()).admits(page)
+    return read_filter(host, kind, language, since, until).admits(page)
 
 
 @pytest.mark.parametrize(
@@ -17,7 +17,7 @@ def admits(host=(), kind=(), language=(), since=None, until=None, page=PAGE):
         {"host": ["Example.test"]},
         {"host": ["other.test, https://news.example.test/"]},
         {"kind": ["table", "Article"]},
-        {"language": ["zh"]},
+        {"language": "zh"},
         {"language": ["zh_tw"]},
         {"since": "2025-03-18", "until": "2025-03-18"},
         {"since": "2025/3/1", "until": "2025年3月"},

@@ -1,6 +1,6 @@
 import pytest
 
-from mainblock.pipelines.export.source import open_source
+from mainblock.pipelines.export.crawls import open_crawls
 from mainblock.pipelines.report.figures import LEAST_CERTAIN, SPREAD, gather_figures
 from mainblock.pipelines.report.summary import render_report
 from mainblock.pipelines.store import FAILED, SKIPPED, Visit
@@ -20,8 +20,8 @@ PAGES = [
 
 
 def figures_of(*stores):
-    with open_source(list(map(str, stores))) as source:
-        return gather_figures(source)
+    with open_crawls(list(map(str, stores))) as stored:
+        return gather_figures(stored)
 
 
 @pytest.fixture(scope="module")

@@ -10,7 +10,7 @@ from mainblock.pipelines.store import Crawl, Store, latest_crawls, open_store, r
 
 
 @dataclass(frozen=True)
-class Source:
+class StoredCrawls:
     stores: list[Store]
     crawls: list[Crawl]
 
@@ -22,7 +22,7 @@ class Source:
 
 
 @contextmanager
-def open_source(store_urls: Sequence[str], names: Sequence[str] = ()) -> Iterator[Source]:
+def open_crawls(store_urls: Sequence[str], names: Sequence[str] = ()) -> Iterator[StoredCrawls]:
     """Every crawl unless some are named. A crawl with a part in a store that is not among these is an error."""
     with ExitStack() as stack:
         opened = [stack.enter_context(closing(open_store(url))) for url in store_urls]
@@ -33,4 +33,4 @@ def open_source(store_urls: Sequence[str], names: Sequence[str] = ()) -> Iterato
         crawls = [crawl for name, crawl in known.items() if not names or name in names]
         for crawl in crawls:
             require_whole(stores, crawl)
-        yield Source(stores, crawls)
+        yield StoredCrawls(stores, crawls)
