@@ -30,7 +30,7 @@ class Command(StoreReader):
         )
         lists = parser.add_argument_group("Filters", "each may be repeated, or take a list with commas")
         lists.add_argument("--host", action="append", default=[], help="this host and its subdomains")
-        lists.add_argument("--kind", action="append", default=[], help="article, forum or table")
+        lists.add_argument("--kind", action="append", default=[], help="article, forum, table, list or document")
         lists.add_argument("--language", action="append", default=[], metavar="CODE", help="such as zh or en")
         dates = parser.add_argument_group("Dates", "such as 2025, 2025-03 or 2025-03-18")
         dates.add_argument("--since", metavar="DATE", help="published then or later; leaves out undated records")

@@ -4,6 +4,7 @@ Records whose fingerprints share a band of four bytes are candidates. The texts 
 wrongly dropped record is lost from the corpus, and notices written from one template have close fingerprints.
 """
 
+import re
 import sqlite3
 import zlib
 from collections import Counter
@@ -26,6 +27,12 @@ WORDS_FOR_EACH_CHANGED_NUMBER = 150
 _BANDS = FINGERPRINT_BYTES // 4
 _BUCKET_SIZE = 8  # bounds the work for a record, however many others look like it
 _MAX_COMPARED = 4
+# How the URLs of lists end: a home page, a numbered page, a tag, or a year, month or day.
+_LIST_URL = re.compile(
+    r"(?://[^/]+|/page/\d+|/(?:tags?|categor(?:y|ies)|author)/[^/]+|/(?:19|20)\d\d(?:/\d\d){0,2})"
+    r"(?:/|/index\.\w+)?$|[?&](?:paged|cat|tag)=[^&]*$",
+    re.IGNORECASE,
+)
 _SCHEMA = """
     CREATE TABLE records (id INTEGER PRIMARY KEY, record BLOB);
     CREATE TABLE ranks (rank TEXT, id INTEGER, PRIMARY KEY (rank, id)) WITHOUT ROWID;
@@ -48,9 +55,14 @@ def drop_duplicates(records: Iterable[Record], counts: Counter[str]) -> Iterator
 
 
 def _rank(record: Record) -> str:
-    """Among copies of one date, the shortest URL is likeliest to be the page itself and not its print view."""
+    """Sorts the copy to keep first: a post before a list that repeats it, then the oldest, then the shortest URL.
+
+    The shortest URL is likeliest to be the page itself and not its print view.
+    """
     url = record["url"] or ""
-    return f"{(record['published'] or '~')[:10]} {len(url):06} {url[:2000]} {record['fetched_at']}"
+    is_list = not record["is_topic"] or bool(_LIST_URL.search(url))
+    day = (record["published"] or "undated")[:10]
+    return f"{is_list:d} {day} {len(url):06} {url[:2000]} {record['fetched_at']}"
 
 
 def _load(database: sqlite3.Connection, number: int) -> Record:
@@ -106,8 +118,11 @@ class _Text:
 
 
 def _is_copy(one: _Text, other: _Text) -> bool:
+    """Whether `one` may be dropped for `other`, which is kept."""
     if (one.title, one.text) == (other.title, other.text):
         return True
+    if _is_listed_in(one, other):
+        return False
     size = min(len(one.words[0]), len(other.words[0]))
     shared = len(np.intersect1d(one.shingles, other.shingles, assume_unique=True))
     similarity = shared / (len(one.shingles) + len(other.shingles) - shared)
@@ -120,6 +135,11 @@ def _is_copy(one: _Text, other: _Text) -> bool:
     if _count_changed_numbers(_Text(None, one.title), _Text(None, other.title)) or size < SHORT_WORDS:
         return similarity == 1 and size >= SHORT_WORDS // 5
     return similarity >= SIMILARITY_UNDER_OTHER_TITLE
+
+
+def _is_listed_in(post: _Text, other: _Text) -> bool:
+    """A list that passed for a topic page shows the post under the post's headline, and has another title itself."""
+    return post.title not in other.title and post.title in set(other.text.splitlines()) - set(post.text.splitlines())
 
 
 def _count_changed_numbers(one: _Text, other: _Text) -> int:

@@ -12,11 +12,14 @@ import orjson
 from scrapy.exporters import BaseItemExporter
 from scrapy.utils.serialize import ScrapyJSONEncoder
 
+from mainblock.models.page.urls import escape_controls
 from mainblock.pipelines.export.cells import quote_cell
 from mainblock.pipelines.export.errors import ExportError
+from mainblock.pipelines.record import FIELDS
 
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")
+_URL_FIELDS = ("url", "next_page", "linked_from", "images", "attachments")
 _ENCODER = ScrapyJSONEncoder()
 
 
@@ -27,14 +30,18 @@ class Exporter(BaseItemExporter):
         self.codec = codecs.lookup(self.encoding or "utf-8").name.removesuffix("-sig")
 
     def fields_of(self, item: Any) -> dict[str, Any]:
-        # A plain dictionary has no serializers, and looking for them in each cell and post costs more than writing it.
-        if type(item) is not dict or isinstance(chosen := self.fields_to_export, Mapping):
+        """The chosen fields, under their chosen names."""
+        if type(item) is not dict:
             return dict(self.get_serialized_fields(item))
-        return item if chosen is None else {name: item[name] for name in chosen if name in item}
+        # A plain dictionary has no serializers, and looking for them in each cell and post costs more than writing it.
+        item = item | {name: _without_controls(item[name]) for name in _URL_FIELDS if item.get(name)}
+        names = self.chosen_names()
+        return {names[name]: item[name] for name in names if name in item} if names else item
 
-    def chosen_names(self) -> list[str]:
+    def chosen_names(self) -> Mapping[str, str]:
+        """For each chosen field, its name in the output. Empty if all fields are wanted."""
         chosen = self.fields_to_export or ()
-        return list(chosen.values() if isinstance(chosen, Mapping) else chosen)
+        return chosen if isinstance(chosen, Mapping) else dict(zip(chosen, chosen, strict=True))
 
     def is_appending(self) -> bool:
         with suppress(OSError, AttributeError):  # A pipe cannot tell.
@@ -44,7 +51,7 @@ class Exporter(BaseItemExporter):
 
 class JsonLinesExporter(Exporter):
     def export_item(self, item: Any) -> None:
-        line = _to_json(self.fields_of(item))
+        line = to_json(self.fields_of(item))
         if self.codec != "utf-8":
             line = _ENCODER.encode(orjson.loads(line)).encode()  # ASCII, which is right in every such encoding
         self.file.write(line + b"\n")
@@ -61,16 +68,28 @@ class CsvExporter(Exporter):
         self._names: list[str] = []
 
     def start_exporting(self) -> None:
+        names = list(self.chosen_names().values())
         if self.is_appending():
             self._encoder.setstate(0)  # no second byte-order mark
+            names = (self._has_header and self._read_header()) or names
             self._has_header = False
-        self._set_columns(self.chosen_names())
+        self._set_columns(names)
 
     def export_item(self, item: Any) -> None:
         fields = self.fields_of(item)
         if not self._names:
             self._set_columns(list(fields))
         self._write_row(map(fields.get, self._names))
+
+    def _read_header(self) -> list[str]:
+        """The file keeps its columns, though records have gained fields since it was begun."""
+        encoding = "utf-8-sig" if self.codec == "utf-8" else self.codec
+        with suppress(OSError, AttributeError, csv.Error):  # not a file that can be read back
+            if isinstance(path := self.file.name, str):
+                with open(path, encoding=encoding, errors="replace", newline="") as file:
+                    header = next(csv.reader(file, self._dialect), [])
+                    return header if set(header) & set(self.chosen_names().values() or FIELDS) else []
+        return []
 
     def _set_columns(self, names: list[str]) -> None:
         self._names = names
@@ -107,7 +126,14 @@ class XmlExporter(Exporter):
         self.file.write(f"</{self._root}>\n".encode())
 
 
-def _to_json(value: Any) -> bytes:
+def _without_controls(urls: Any) -> Any:
+    """An archive can hold any URL, and ESC in one would drive the terminal that shows it."""
+    if isinstance(urls, list):
+        return list(map(_without_controls, urls))
+    return escape_controls(urls) if isinstance(urls, str) else urls
+
+
+def to_json(value: Any) -> bytes:
     try:
         return orjson.dumps(value, option=orjson.OPT_PASSTHROUGH_DATETIME)
     except TypeError:  # something in a user's own item that only Scrapy's encoder knows
@@ -119,7 +145,7 @@ def _to_cell(value: Any, delimiter: str) -> str:
         return ""
     if isinstance(value, int | float):
         return str(value)
-    text = _to_json(value).decode() if isinstance(value, list | tuple | dict) else str(value)
+    text = to_json(value).decode() if isinstance(value, list | tuple | dict) else str(value)
     return quote_cell(text, delimiter)
 
 

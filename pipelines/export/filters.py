@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from mainblock.pipelines.export.errors import ExportError
 from mainblock.pipelines.record import Record
 
-KINDS = ("article", "forum", "table")
+KINDS = ("article", "forum", "table", "list", "document")
 
 Names = str | Sequence[str]
 """One name or several. Each string may be a list with commas."""
@@ -88,7 +88,7 @@ def _read_host(value: str) -> str:
 
 def _read_kind(value: str) -> str:
     if value not in KINDS:
-        raise ExportError(f"--kind: unknown value {value!r}; use {' or '.join(KINDS)}")
+        raise ExportError(f"--kind: unknown value {value!r}; use {', '.join(KINDS)}")
     return value
 
 

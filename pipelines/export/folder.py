@@ -2,52 +2,107 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
-from contextlib import suppress
-from itertools import chain, count
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 
 import orjson
 
+from mainblock.pipelines.export.markdown import markdown_of
+from mainblock.pipelines.export.output import naming_errors
+from mainblock.pipelines.export.scratch import scratch_database
 from mainblock.pipelines.record import Record
-from mainblock.pipelines.render.markdown import render_markdown
-from mainblock.pipelines.render.outline import PLAIN, Paragraph, Part, Run
 
 MANIFEST = ".mainblock-export"
 
-_FRONT_MATTER = ("url", "title", "author", "published", "language", "kind", "fetched_at", "topic_score")
+_DRAFT = f"{MANIFEST}.part"
+_FRONT_MATTER = (
+    *("url", "title", "author", "published", "language", "kind", "fetched_at", "topic_score"),
+    *("id", "breadcrumbs", "attachments", "attachment_names", "linked_from", "robots"),
+)
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _OUR_FILE = re.compile(r"\w[\w.-]*/[\w-]+\.md")
 _WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 
 
 def write_folder(records: Iterable[Record], folder: Path) -> None:
-    """Replace the files of the last export to this folder, which its manifest lists. No other file is touched."""
-    folder.mkdir(parents=True, exist_ok=True)
-    _remove_last_export(folder)
-    with (folder / MANIFEST).open("w", encoding="utf-8", buffering=1) as manifest:
+    """Replace the files of the last export to this folder, which its manifest lists. No other file is touched.
+
+    All is written to a draft first, so an export that fails leaves the folder as it was.
+    """
+    is_new, draft = not folder.exists(), folder / _DRAFT
+    fresh, aside = draft / "new", draft / "old"
+    with naming_errors(str(folder)):
+        if aside.exists():  # An export was killed while it swapped, and the manifest does not list its files.
+            _move(fresh / MANIFEST, folder, aside)
+        shutil.rmtree(draft, ignore_errors=True)
+        try:
+            _write_draft(records, fresh, folder)
+            _swap(folder, fresh, aside)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+            if is_new:
+                _remove_if_empty(folder)
+
+
+def _write_draft(records: Iterable[Record], fresh: Path, folder: Path) -> None:
+    fresh.mkdir(parents=True)
+    with (
+        scratch_database("CREATE TABLE ours (name TEXT PRIMARY KEY)") as last,
+        (fresh / MANIFEST).open("w", encoding="utf-8") as manifest,
+    ):
+
+        def is_free(name: str) -> bool:
+            is_ours = last.execute("SELECT 1 FROM ours WHERE name = ?", [name]).fetchone()
+            return not (fresh / name).exists() and bool(is_ours or not (folder / name).exists())
+
+        last.executemany("INSERT OR IGNORE INTO ours VALUES (?)", zip(_listed(folder / MANIFEST)))
         for record in records:
-            print(_create(folder, record), file=manifest)
+            name = next(filter(is_free, _names_for(record)))
+            (fresh / name).parent.mkdir(exist_ok=True)
+            (fresh / name).write_bytes(_render(record).encode())
+            print(name, file=manifest)
 
 
-def _remove_last_export(folder: Path) -> None:
-    with suppress(FileNotFoundError), (folder / MANIFEST).open(encoding="utf-8", errors="replace") as manifest:
-        for name in filter(_OUR_FILE.fullmatch, map(str.strip, manifest)):
-            (folder / name).unlink(missing_ok=True)
-            with suppress(OSError):
-                (folder / name).parent.rmdir()
+def _swap(folder: Path, fresh: Path, aside: Path) -> None:
+    """Even a move can meet a full disk, so the old files are only set aside until all the new ones are in."""
+    aside.mkdir()
+    with ExitStack() as undo:
+        undo.callback(_move, folder / MANIFEST, aside, folder)
+        _move(folder / MANIFEST, folder, aside)
+        undo.callback(_move, fresh / MANIFEST, folder, fresh)
+        _move(fresh / MANIFEST, fresh, folder)
+        (fresh / MANIFEST).replace(folder / MANIFEST)
+        undo.pop_all()
 
 
-def _create(folder: Path, record: Record) -> str:
+def _move(manifest: Path, source: Path, target: Path) -> None:
+    for name in _listed(manifest):
+        if (source / name).is_file():
+            (target / name).parent.mkdir(exist_ok=True)
+            (source / name).replace(target / name)
+        _remove_if_empty((source / name).parent)
+
+
+def _listed(manifest: Path) -> Iterator[str]:
+    with suppress(FileNotFoundError), manifest.open(encoding="utf-8", errors="replace") as lines:
+        yield from filter(_OUR_FILE.fullmatch, map(str.strip, lines))
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _names_for(record: Record) -> Iterator[str]:
+    """The same URL may come again, from another capture or crawl."""
     stem = _name_of(record)
-    (folder / stem).parent.mkdir(exist_ok=True)
-    # The same URL comes again from another capture or crawl.
+    yield f"{stem}.md"
     dated = f"{stem}-{re.sub('[^0-9]', '', record['fetched_at'] or '0')[:14]}"
-    names = chain([f"{stem}.md", f"{dated}.md"], (f"{dated}-{number}.md" for number in count(2)))
-    name = next(name for name in names if not (folder / name).exists())
-    with (folder / name).open("xb") as file:
-        file.write(_render(record).encode())
-    return name
+    yield f"{dated}.md"
+    yield from (f"{dated}-{number}.md" for number in count(2))
 
 
 def _name_of(record: Record) -> str:
@@ -64,10 +119,4 @@ def _render(record: Record) -> str:
     # A JSON value is a YAML value too, once the few characters that YAML refuses are escaped.
     lines = "\n".join(f"{name}: {orjson.dumps(record.get(name)).decode()}" for name in _FRONT_MATTER)
     front_matter = _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", lines)
-    return f"---\n{front_matter}\n---\n\n{record['markdown'] or _as_markdown(record['text'] or '')}\n"
-
-
-def _as_markdown(text: str) -> str:
-    """For a crawl that was run without the markdown format."""
-    lines = filter(None, map(str.strip, text.splitlines()))
-    return render_markdown([Part(Paragraph([Run(line, PLAIN)], 0), (), line) for line in lines])
+    return f"---\n{front_matter}\n---\n\n{markdown_of(record)}\n"

@@ -16,13 +16,18 @@ _BUFFER_BYTES = 2**20
 @contextmanager
 def open_output(target: str, append: bool = False) -> Iterator[IO[bytes]]:
     """`-` is standard output."""
+    with naming_errors("the output" if target == "-" else target), _opened(target, append) as file:
+        yield file
+
+
+@contextmanager
+def naming_errors(place: str) -> Iterator[None]:
     try:
-        with _opened(target, append) as file:
-            yield file
+        yield
     except BrokenPipeError:
         raise
     except OSError as error:
-        raise ExportError(f"cannot write {'the output' if target == '-' else target}: {error.strerror}") from None
+        raise ExportError(f"cannot write {place}: {error.strerror or error}") from None
 
 
 @contextmanager
@@ -56,6 +61,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
             if path.exists():
                 shutil.copymode(path, draft)
             yield file
+            file.flush()
+            os.fsync(file.fileno())  # Some file systems tell of a full disk only now.
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

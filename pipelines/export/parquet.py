@@ -49,7 +49,7 @@ class ParquetExporter(Exporter):
         self._rows, self._size = [], 0
 
     def _make_schema(self) -> Any:
-        names = self.chosen_names() or (list(self._rows[0]) if self._rows else FIELDS)
+        names = list(self.chosen_names().values()) or (list(self._rows[0]) if self._rows else FIELDS)
         known = get_type_hints(Record)
         sources = self.fields_to_export if isinstance(self.fields_to_export, dict) else names
         return self._arrow.schema(

@@ -6,7 +6,7 @@ from contextlib import closing
 import orjson
 
 from mainblock.models.content.fingerprint import fingerprint
-from mainblock.pipelines.record import FIELDS
+from mainblock.pipelines.record import blank_record
 from mainblock.pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
 
 STARTED = "2025-03-18T08:00:00Z"
@@ -14,9 +14,8 @@ STARTED = "2025-03-18T08:00:00Z"
 
 def record(url="http://example.test/1", text="正文。", **fields):
     verdict = {"is_topic": True, "topic_score": 0.75, "stage": 2, "reason": "much plain text", "kind": "article"}
-    lists = {name: [] for name in ("posts", "tables", "images", "attachments")}
-    content = {"url": url, "fetched_at": STARTED, "text": text, "fingerprint": fingerprint(text or "")}
-    return dict.fromkeys(FIELDS) | verdict | lists | content | fields
+    content = {"text": text, "fingerprint": fingerprint(text or "")}
+    return blank_record(url, STARTED) | verdict | content | fields
 
 
 def prose(seed, words=400, chinese=False):

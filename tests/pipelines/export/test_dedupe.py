@@ -55,3 +55,20 @@ def test_work_is_bounded_among_look_alikes_and_exact_copies_are_still_found(monk
     notices = [record(f"http://a.test/{n}", NOTICE.format("东街", n % 150)) for n in range(300)]
     assert len(kept(notices)) == 150
     assert len(comparisons) <= 4 * len(notices)
+
+
+@pytest.mark.parametrize(
+    ("path", "is_topic"), [("", True), ("tag/ferry/", True), ("news/page/10/", True), ("2025/03/", True), ("n", False)]
+)
+def test_a_post_is_preferred_to_an_older_list_that_repeats_it(path, is_topic):
+    text = "".join(prose(0))
+    post = record("http://a.test/2025/03/night-ferry/", text, title="Night ferry", published="2025-03-18")
+    teaser = "".join(prose(1, 30))
+    listing = record(f"http://a.test/{path}", text + teaser, title="News", published="2025-03-01", is_topic=is_topic)
+    assert kept([listing, post]) == [post["url"]]
+
+
+def test_a_post_is_not_dropped_for_a_list_that_only_its_text_gives_away():
+    text = "".join(prose(0))
+    post = record("http://a.test/night-ferry", text, title="Night ferry")
+    assert post["url"] in kept([record("http://a.test/news", f"Night ferry\n{text}", title="News"), post])

@@ -20,7 +20,6 @@ from mainblock.pipelines.export.job import write_records
 from mainblock.pipelines.record import FIELDS
 from tests.pipelines.export.samples import record
 
-NESTED = ("main_block", "posts", "tables", "images", "attachments")
 RECORDS = [
     record("http://example.test/bare", None, is_topic=False, kind=None),
     record(
@@ -32,9 +31,13 @@ RECORDS = [
         main_block={"xpath": "/html/body/div", "start": 3, "length": 20},
         posts=[{"text": "+1", "author": None, "published": "2025-03-19"}],
         tables=[{"caption": None, "rows": [["菜", "元"], ["白菜", "-0.2"]]}],
+        headings=[{"level": 2, "text": "一", "anchor": "one"}],
+        breadcrumbs=["首页", "新闻"],
+        entries=[{"url": "http://example.test/2", "title": "二", "published": "2025-03-17", "summary": None}],
         images=["http://example.test/a,b.png"],
     ),
 ]
+NESTED = [name for name, value in RECORDS[1].items() if isinstance(value, list | dict)]
 
 
 def export(path, records=RECORDS, append=False, **overrides):
@@ -115,9 +118,9 @@ def test_no_csv_cell_is_a_formula_and_the_mark_comes_off(text):
 @settings(derandomize=True, deadline=None)
 @given(st.text(st.sampled_from("<>&]\r\n\0\x0b\x1f\ufffe\uffffa中😀")))
 def test_xml_is_well_formed_whatever_the_text(text):
-    root = etree.fromstring(written(XmlExporter, [record(title=text, images=[text])]))
+    root = etree.fromstring(written(XmlExporter, [record(title=text, breadcrumbs=[text])]))
     expected = re.sub("[\0\x0b\x1f\ufffe\uffff]", "", text)
-    assert root.findtext("item/title") == root.findtext("item/images/value") == expected
+    assert root.findtext("item/title") == root.findtext("item/breadcrumbs/value") == expected
     assert (root.findtext("item/author"), root.findtext("item/is_topic")) == ("", "true")
 
 
@@ -158,3 +161,17 @@ def test_a_users_own_items_and_options_work():
     assert json.loads(written(JsonLinesExporter, [item])) == {"day": "2025-03-18", "name": "白菜"}
     content = written(CsvExporter, [item], encoding="gb18030", delimiter=";", include_headers_line=False)
     assert content.decode("gb18030") == '"2025-03-18";"白菜"\r\n'
+
+
+def test_a_csv_file_from_before_the_new_fields_keeps_its_columns(tmp_path):
+    path = export(tmp_path / "a.csv", FEED_EXPORT_FIELDS="title,url")
+    frame = pd.read_csv(export(path, append=True))
+    assert list(frame) == ["title", "url"]
+    assert list(frame.url) == [page["url"] for page in RECORDS] * 2
+
+
+@pytest.mark.parametrize("exporter", [CsvExporter, JsonLinesExporter, XmlExporter])
+def test_control_characters_in_urls_are_percent_encoded(exporter):
+    url = "http://a.test/\x1b[31m\x9b新"
+    content = written(exporter, [record(url, next_page=url, images=[url])]).decode()
+    assert content.count("http://a.test/%1B[31m%C2%9B新") == 3
