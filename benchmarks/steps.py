@@ -15,11 +15,12 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 import mainblock.pipelines.analysis
-import mainblock.pipelines.page
 import mainblock.pipelines.render.record
+import mainblock.pipelines.results
 from mainblock.crawler.archive import Capture, decode_body, find_archives, read_archive
 from mainblock.models.errors import PageError
 from mainblock.models.weights import load_models
+from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
 
 MIN_SHARE = 0.01
@@ -58,10 +59,10 @@ class Timer:
 def main(folder: str) -> None:
     timer, options, pages = Timer(), Options(), 0
     load_models(options.model_dir)
-    for module in (mainblock.pipelines.page, mainblock.pipelines.analysis, mainblock.pipelines.render.record):
+    for module in (mainblock.pipelines.results, mainblock.pipelines.analysis, mainblock.pipelines.render.record):
         timer.watch(module)
     read, decode = timer.timed("read_archive", next), timer.timed("decode_body", decode_body)
-    analyse = timer.timed("JSON and the rest", mainblock.pipelines.page.analyse_page)
+    analyse = timer.timed("JSON and the rest", mainblock.pipelines.results.analyse_page)
     for path in find_archives(folder):
         captures = read_archive(path)
         while capture := read(captures, None):
@@ -69,7 +70,7 @@ def main(folder: str) -> None:
                 pages += 1
                 try:
                     body = decode(capture.body, capture.content_encoding, capture.chunked)
-                    analyse(mainblock.pipelines.page.Page(capture.url, body, capture.content_type), options, "")
+                    analyse(FetchedPage(capture.url, body, capture.content_type), options, "")
                 except PageError as error:
                     print(f"{capture.url}: {error}", file=sys.stderr)
     total = sum(timer.seconds.values())

@@ -31,8 +31,8 @@ TRAP_PAGES = 200
 
 # In the base, so that a user's ITEM_PIPELINES adds to these.
 ITEM_PIPELINES_BASE = {
-    "mainblock.pipelines.components.AnalysisPipeline": 100,
-    "mainblock.pipelines.components.StorePipeline": 200,
+    "mainblock.AnalysisPipeline": 100,
+    "mainblock.StorePipeline": 200,
 }
 
 FEED_EXPORT_ENCODING = "utf-8"

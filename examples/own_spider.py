@@ -2,7 +2,7 @@
 
     scrapy runspider examples/own_spider.py -a url=https://example.com/ -O pages.jsonl
 
-Each Page that the spider yields is analysed on all cores and stored. A topic page goes on, as its record, to the
+Each FetchedPage that the spider yields is analysed on all cores and stored. A topic page goes on, as its record, to the
 pipelines behind these two and to the feeds.
 """
 
@@ -12,7 +12,7 @@ from typing import Any
 import scrapy
 from scrapy.http import HtmlResponse, Response
 
-from mainblock.pipelines.page import Page
+from mainblock import FetchedPage
 
 
 class OwnSpider(scrapy.Spider):
@@ -20,8 +20,8 @@ class OwnSpider(scrapy.Spider):
     url: str
     custom_settings = {  # noqa: RUF012
         "ITEM_PIPELINES": {
-            "mainblock.pipelines.components.AnalysisPipeline": 100,
-            "mainblock.pipelines.components.StorePipeline": 200,
+            "mainblock.AnalysisPipeline": 100,
+            "mainblock.StorePipeline": 200,
         },
         "STORE_URL": "sqlite:///mainblock.db",
         "ROBOTSTXT_OBEY": True,
@@ -31,7 +31,7 @@ class OwnSpider(scrapy.Spider):
     async def start(self) -> AsyncIterator[Any]:
         yield scrapy.Request(self.url)
 
-    def parse(self, response: Response) -> Iterator[Page | scrapy.Request]:
+    def parse(self, response: Response) -> Iterator[FetchedPage | scrapy.Request]:
         if isinstance(response, HtmlResponse):
-            yield Page.from_response(response)
+            yield FetchedPage.from_response(response)
             yield from response.follow_all(css="a[href^='/']:not([href^='//'])")

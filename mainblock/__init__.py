@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Mapping
-from typing import Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 # Installing moves crawler/, pipelines/ and models/ into this package. In a checkout they lie beside it.
 if not os.path.isdir(os.path.join(__path__[0], "models")):
@@ -11,7 +12,26 @@ if not os.path.isdir(os.path.join(__path__[0], "models")):
 
 from mainblock.pipelines.record import Record
 
-__all__ = ["Record", "extract", "main"]
+if TYPE_CHECKING:
+    from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
+    from mainblock.pipelines.items import AnalysedPage, FetchedPage
+    from mainblock.pipelines.store_pipeline import StorePipeline
+
+__all__ = ["AnalysedPage", "AnalysisPipeline", "FetchedPage", "Record", "StorePipeline", "extract", "main"]
+
+# A name is imported when it is first used, since no job needs them all.
+_HOMES = {
+    "AnalysedPage": "pipelines.items",
+    "AnalysisPipeline": "pipelines.analysis_pipeline",
+    "FetchedPage": "pipelines.items",
+    "StorePipeline": "pipelines.store_pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'mainblock' has no attribute {name!r}")
+    return getattr(import_module(f"mainblock.{_HOMES[name]}"), name)
 
 
 def extract(
@@ -41,7 +61,7 @@ def main() -> None:
     """Run Scrapy's command line with our project, from any folder."""
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "mainblock.crawler.settings")
     if sys.argv[1:2] == ["extract"]:
-        from mainblock.crawler.one_page import exit_if_file
+        from mainblock.crawler.cli.one_page import exit_if_file
 
         exit_if_file(sys.argv[2:])
     from scrapy.cmdline import execute

@@ -47,6 +47,20 @@ def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str 
     )
 
 
+def number(settings: Mapping[str, Any], name: str, default: float = 0, least: float = 0) -> float:
+    value = settings.get(name)
+    try:
+        if (result := float(default if value is None else value)) >= least:
+            return result
+    except (TypeError, ValueError):
+        pass
+    raise OptionError(f"{name}: {value!r} is not a number of {least:g} or more")
+
+
+def patience(settings: Mapping[str, Any]) -> float:
+    return number(settings, "OUTAGE_SECONDS", 60)
+
+
 def _choice(name: str, value: str, known: tuple[str, ...]) -> str:
     if (chosen := str(value).strip().lower()) not in known:
         raise OptionError(f"{name}: unknown value {value!r}; use {' or '.join(known)}")

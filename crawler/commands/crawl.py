@@ -6,9 +6,9 @@ import logging
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
 
-from mainblock.crawler.command import PlainCommand
-from mainblock.crawler.failures import NOT_DONE, CommandError
-from mainblock.crawler.running import is_log_level_chosen, run_spider
+from mainblock.crawler.cli.base import PlainCommand
+from mainblock.crawler.cli.failures import NOT_DONE, CommandError
+from mainblock.crawler.cli.launch import is_log_level_chosen, run_spider
 
 
 class Command(PlainCommand, crawl.Command):
@@ -24,7 +24,7 @@ class Command(PlainCommand, crawl.Command):
             self.settings.set("LOG_LEVELS", {"scrapy": "WARNING", **self.settings.getdict("LOG_LEVELS")}, "project")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from mainblock.pipelines.components import ERROR_STAT
+        from mainblock.pipelines.stopping import abort_cause
 
         process, has_log_file = self.crawler_process, bool(self.settings.get("LOG_FILE"))
         assert process
@@ -33,13 +33,13 @@ class Command(PlainCommand, crawl.Command):
         if args[0] not in (known := process.spider_loader.list()):
             raise UsageError(f"unknown spider {args[0]!r}; use {' or '.join(sorted(known))}")
         try:
-            stats = run_spider(process, args[0], opts.spargs).stats
+            crawler = run_spider(process, args[0], opts.spargs)
         except Exception as error:
             if has_log_file:
                 logging.getLogger("mainblock").error("%s", error)
             raise
-        cause = stats.get_value(ERROR_STAT)
+        cause = abort_cause(crawler)
         if cause and (has_log_file or not self.settings.getbool("LOG_ENABLED")):
             raise CommandError(cause)  # otherwise the log has said it already
-        if cause or process.bootstrap_failed or stats.get_value("finish_reason_error"):
+        if cause or process.bootstrap_failed or crawler.stats.get_value("finish_reason_error"):
             self.exitcode = NOT_DONE

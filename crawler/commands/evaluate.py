@@ -3,7 +3,7 @@
 import argparse
 from contextlib import nullcontext
 
-from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.cli.base import PlainCommand
 
 
 class Command(PlainCommand):
@@ -34,7 +34,7 @@ class Command(PlainCommand):
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         import orjson
 
-        from mainblock.crawler.labelled import LabelledSets, say
+        from mainblock.crawler.cli.labelled import LabelledSets, say
         from mainblock.pipelines.export.output import open_output
         from mainblock.pipelines.learning import Results, replay, train_by_fold
         from mainblock.pipelines.options import read_options

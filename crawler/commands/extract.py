@@ -4,8 +4,8 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from mainblock.crawler import one_page
-from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.cli import one_page
+from mainblock.crawler.cli.base import PlainCommand
 
 
 class Command(PlainCommand):
@@ -24,8 +24,8 @@ class Command(PlainCommand):
             raise UsageError("give one URL or HTML file, or - for standard input")
         one_page.extract(args[0], opts, self.settings, self._fetch)
 
-    def _fetch(self, url: str) -> one_page.Source:
+    def _fetch(self, url: str) -> one_page.Input:
         from mainblock.crawler.site.single import fetch_page
 
         page = fetch_page(url, self.settings)
-        return one_page.Source(page.content(), page.url, page.content_type, page.fetched_at)
+        return one_page.Input(page.content(), page.url, page.content_type, page.fetched_at)

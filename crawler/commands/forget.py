@@ -4,7 +4,7 @@ import argparse
 
 from scrapy.exceptions import UsageError
 
-from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.cli.base import PlainCommand
 
 
 class Command(PlainCommand):
@@ -15,7 +15,7 @@ class Command(PlainCommand):
         return "Remove a crawl from the queue, and its records from the store"
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from mainblock.crawler.frontier.opening import forget_crawl
+        from mainblock.crawler.frontier.location import forget_crawl
 
         if len(args) != 1:
             raise UsageError("name one crawl; `status` lists them")

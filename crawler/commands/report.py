@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from mainblock.crawler.store_reader import StoreReader
+from mainblock.crawler.cli.store_reader import StoreReader
 
 if TYPE_CHECKING:
     from mainblock.pipelines.export.crawls import StoredCrawls

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from scrapy.exceptions import UsageError
 
-from mainblock.crawler.command import PlainCommand
-from mainblock.crawler.failures import CommandError
+from mainblock.crawler.cli.base import PlainCommand
+from mainblock.crawler.cli.failures import CommandError
 
 if TYPE_CHECKING:
     from mainblock.crawler.frontier.backend import Status
@@ -28,7 +28,7 @@ class Command(PlainCommand):
         parser.add_argument("--json", action="store_true", help="print a JSON list with an object for each crawl")
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from mainblock.crawler.frontier.opening import list_crawls
+        from mainblock.crawler.frontier.location import list_crawls
 
         if len(args) > 1:
             raise UsageError("name one crawl, or none for all")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.cli.base import PlainCommand
 
 
 class Command(PlainCommand):
@@ -27,7 +27,7 @@ class Command(PlainCommand):
         )
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
-        from mainblock.crawler.labelled import LabelledSets, say
+        from mainblock.crawler.cli.labelled import LabelledSets, say
         from mainblock.models.weights import NAMES, save_model
         from mainblock.pipelines.learning import train
 

@@ -5,12 +5,14 @@ import logging
 import random
 import uuid
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 import orjson
 
 from mainblock.crawler.frontier.backend import NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
 from mainblock.crawler.frontier.fingerprints import fingerprint
+from mainblock.crawler.frontier.news import News, line_of
 from mainblock.pipelines.outages import Caller, ServiceError
 
 logger = logging.getLogger("mainblock")
@@ -19,6 +21,17 @@ LATECOMER_SECONDS = 60
 SUSPECT_AFTER_DEATHS = 2
 SET_ASIDE_AFTER_DEATHS = 4
 MAX_BACKOFF_SECONDS = 600
+
+
+class Entrance(StrEnum):
+    """How a worker came into a pass."""
+
+    BEGUN = "begun"
+    RESUMED = "resumed"
+    JOINED = "joined"
+    REOPENED = "reopened"
+    LATE = "late"
+    """The pass has just ended."""
 
 
 class Work(NamedTuple):
@@ -82,18 +95,18 @@ class Frontier:
         self._changes = Changes()
         self._announced: dict[str, None] = {}
 
-    async def join(self, wanted: Pass, restart: bool = False, retry_failed: bool = False) -> str:
-        """Enter a pass, and say how: `begun`, `resumed`, `joined`, `reopened`, or `late` if it has just ended."""
+    async def join(self, wanted: Pass, restart: bool = False, retry_failed: bool = False) -> Entrance:
+        """Enter a pass, and say how."""
         while True:
             found = await self.call(self.backend.status)
             if found and found.current.id == wanted.id:
-                how = "begun"
-            elif found is None or (how := self._way_in(found, wanted, restart, retry_failed)) == "begun":
+                how = Entrance.BEGUN
+            elif found is None or (how := self._way_in(found, wanted, restart, retry_failed)) == Entrance.BEGUN:
                 await self._begin(wanted, found.current.id if found else "")
                 # Whoever won the race has begun a pass for this very moment, which must not be restarted in turn.
                 restart = False
                 continue
-            if retry_failed and how != "begun":
+            if retry_failed and how != Entrance.BEGUN:
                 count = await self.call(self.backend.requeue_failed)
                 logger.info("Queued %d failures again", count)
             self.status, self.ask.pass_id = found, found.current.id
@@ -135,15 +148,19 @@ class Frontier:
         """Give a host a longer delay or a concurrency of its own, or leave it alone for a while."""
         self._changes.paces.append((host, delay, concurrency, pause))
 
-    def announce(self, news: str) -> None:
+    def announce(self, news: News, text: str = "") -> None:
         """Tell every worker of the pass, also those that come later."""
-        if not self.knows(news):
-            self._announced[news] = None
-            self._changes.news.append(news)
+        if not self.knows(news, text):
+            self._announced[line_of(news, text)] = None
+            self._changes.news.append(line_of(news, text))
 
-    def knows(self, news: str) -> bool:
+    def knows(self, news: News, text: str = "") -> bool:
         """What this worker has announced counts at once, before it comes back with an exchange."""
-        return news in self.news or news in self._announced
+        return (line := line_of(news, text)) in self.news or line in self._announced
+
+    def heard(self, news: News) -> list[str]:
+        """The texts of all the news of one kind."""
+        return [line.partition(" ")[2] for line in self.news if line.startswith(f"{news} ")]
 
     async def exchange(self, want: int) -> tuple[list[Lease], Reply]:
         changes, self._changes = self._changes, Changes()
@@ -161,25 +178,26 @@ class Frontier:
         leases = [lease for entry in reply.leases if (lease := self._accept(entry, reply.is_capped))]
         return leases, reply
 
-    def _way_in(self, found: Status, wanted: Pass, restart: bool, retry_failed: bool) -> str:
+    def _way_in(self, found: Status, wanted: Pass, restart: bool, retry_failed: bool) -> Entrance:
         is_same_job = (found.current.spider, found.current.signature) == (wanted.spider, wanted.signature)
         if found.finished is None and found.workers:
             # Workers that are all started with restart=true mean one new pass, not one each.
             if restart and not (is_same_job and found.now - found.started < LATECOMER_SECONDS):
-                return "begun"
+                return Entrance.BEGUN
             if not is_same_job:
                 raise ServiceError(
                     "this crawl is running with other input, options or models; "
                     "use the same ones, another -a crawl=NAME, or -a restart=true"
                 )
-            return "joined"
+            return Entrance.JOINED
         if restart or not is_same_job or found.current.terms != wanted.terms:
-            return "begun"
+            return Entrance.BEGUN
         if found.finished is None:
-            return "resumed"
+            return Entrance.RESUMED
         if retry_failed:
-            return "reopened"
-        return "late" if self.backend.is_shared and found.now - found.finished < LATECOMER_SECONDS else "begun"
+            return Entrance.REOPENED
+        is_late = self.backend.is_shared and found.now - found.finished < LATECOMER_SECONDS
+        return Entrance.LATE if is_late else Entrance.BEGUN
 
     async def _begin(self, wanted: Pass, replacing: str) -> None:
         await self.call(lambda: self.backend.begin(wanted, replacing, self.ask.worker, self.ask.lease_seconds))

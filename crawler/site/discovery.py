@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from mainblock.crawler.frontier.policy import Work
+from mainblock.crawler.passes.worker import Worker
 from mainblock.crawler.site import scope as ranks
 from mainblock.crawler.site.links import Findings
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.scope import Scope, names_binary, rank
 from mainblock.crawler.site.traps import Traps, inherent_trap
 from mainblock.crawler.site.urls import identity, site_of
-from mainblock.crawler.worker import Worker
 
 # The kinds of work. A guess is a sitemap that nobody named; a skip has only to be recorded.
 START, PAGE, LISTING, GUESS, SKIP = "s", "p", "l", "g", "x"

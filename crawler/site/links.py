@@ -49,7 +49,7 @@ class Findings(NamedTuple):
         return cls(*orjson.loads(isal_zlib.decompress(packed)))
 
 
-def examine(document: Document, analyse: Callable[[], Record]) -> tuple[Record, bytes]:
+def survey(document: Document, analyse: Callable[[], Record]) -> tuple[Record, bytes]:
     links, feeds, refresh = find_links(document)
     record = analyse()
     text, words = _marks(document, record)

@@ -1,31 +1,33 @@
-"""One lease of a site crawl, from robots.txt to the acknowledgement."""
+"""One lease of a site crawl, from robots.txt to the links of its page."""
 
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from mainblock.crawler.archive import ArchiveError, Recorder
 from mainblock.crawler.bodies import declares_type, decode_body, is_html
-from mainblock.crawler.frontier.policy import Lease, Work
+from mainblock.crawler.frontier.news import News
+from mainblock.crawler.frontier.policy import Frontier, Lease, Work
+from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
 from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
-from mainblock.crawler.site.links import Findings, examine
+from mainblock.crawler.site.links import Findings, survey
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.sitemaps import read_listing
 from mainblock.crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
 from mainblock.models.errors import PageError
+from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.outages import ServiceError, redact
-from mainblock.pipelines.page import Page
+from mainblock.pipelines.pool.pool import Pool
 from mainblock.pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Known, Visit
 from mainblock.pipelines.store.rows import now
-
-if TYPE_CHECKING:
-    from mainblock.crawler.spiders.site import SiteSpider
+from mainblock.pipelines.store_pipeline import StorePipeline
 
 logger = logging.getLogger("mainblock")
 
@@ -33,40 +35,70 @@ MAX_BOUNCES = 4
 SITEMAP = "a sitemap or feed"
 
 
+@dataclass
+class History:
+    """What the store knows of this crawl's pages."""
+
+    storage: StorePipeline
+    signature: str
+    """Of the records that this run makes."""
+    is_empty: bool = False
+    """A first run need not ask the store before each fetch."""
+
+
 class Visitor:
     def __init__(
         self,
-        spider: "SiteSpider",
+        crawler: Crawler,
+        pool: Pool,
+        frontier: Frontier,
         fetcher: Fetcher,
         robots: Robots | None,
         discovery: Discovery,
         recorder: Recorder | None,
+        history: History,
+        follows: bool,
     ) -> None:
-        self._spider = spider
-        self._frontier = spider.frontier
+        self._crawler = crawler
+        self._pool = pool
+        self._frontier = frontier
+        self._history = history
+        self._follows = follows
+        self._is_throttled = crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
         self._fetcher = fetcher
         self._robots = robots
         self._discovery = discovery
         self._recorder = recorder
-        self._max_redirects = spider.settings.getint("REDIRECT_MAX_TIMES")
-        self._follows_redirects = spider.settings.getbool("REDIRECT_ENABLED")
+        self._max_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
+        self._follows_redirects = crawler.settings.getbool("REDIRECT_ENABLED")
 
-    async def handle(self, lease: Lease) -> None:
+    async def fetch(self, lease: Lease) -> Haul | None:
         work = lease.work
+        gates: list[Visit] = []
         try:
             if work.kind == SKIP:
                 raise Skip(work.note)
-            await self._visit(lease)
+            found = await self._visit(lease, gates)
+            return Haul([*gates, found]) if found else None
         except Stopped:
             self._frontier.release(lease)
+            return None
         except Skip as skip:
-            await self._end_without_page(lease, SKIPPED, skip.cause, skip.detail)
+            return Haul([*gates, *self._without_page(lease, SKIPPED, skip.cause, skip.detail)])
         except Failure as failure:
             retries = 0 if work.kind == GUESS else failure.retries
-            if not self._frontier.retry(lease, retries, failure.wait or 0, pauses_host=failure.wait is not None):
-                await self._end_without_page(lease, FAILED, failure.cause, failure.detail)
+            if self._frontier.retry(lease, retries, failure.wait or 0, pauses_host=failure.wait is not None):
+                return None
+            return Haul([*gates, *self._without_page(lease, FAILED, failure.cause, failure.detail)])
 
-    async def _visit(self, lease: Lease) -> None:
+    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+        if visit.content:
+            await self._go_on(lease.work, bool(visit.content.is_topic), visit.content.findings)
+        else:
+            self._note_no_page(lease.work, visit)
+        return visit
+
+    async def _visit(self, lease: Lease, gates: list[Visit]) -> FetchedPage | Visit | None:
         work, key = lease.work, identity(lease.work.url)
         if cause := self._discovery.traps.cut(work.url, work.source):
             raise Skip(cause)
@@ -77,42 +109,47 @@ class Visitor:
             if has_asked and (delay := max(rules.delay, self._frontier.manners.delay)):
                 # The request for robots.txt has used this lease's turn with the host.
                 self._frontier.pace(lease.entry.host, pause=delay)
-                return self._frontier.release(lease)
+                self._frontier.release(lease)
+                return None
         known = await self._recall(lease, key)
         if known and known.pass_id == self._frontier.ask.pass_id and known.outcome in (TOPIC, NON_TOPIC):
             # Stored by a worker that died before it could acknowledge.
-            return await self._go_on(lease, bool(known.is_topic), known.findings)
-        if known and (known.signature != self._spider.analysis.signature or self._recorder):
+            return await self._unchanged(work, known)
+        if known and (known.signature != self._history.signature or self._recorder):
             known = None
         response = await self._fetch(work, work.url, known)
         if location(response):
-            work, response = await self._redirect(work, response)
+            work, response = await self._redirect(work, response, gates)
         self._frontier.fetched(lease)
         if response.status == 304 and known:
-            outcome = TOPIC if known.is_topic else NON_TOPIC
-            page = Page(work.url, key=key, visit=Visit(key, work.url, outcome, None, "not modified", work.depth))
-            if await self._spider.process(page):
-                await self._go_on(lease, bool(known.is_topic), known.findings)
-        elif response.status != 200:
+            return await self._unchanged(work, known)
+        if response.status != 200:
             raise self._fetcher.refusal(response)
-        else:
-            page = await self._read(work, response)
-            del response  # Scrapy holds downloads back for as long as responses live
-            await self._analyse(lease, page)
+        return await self._read(work, response)
+
+    async def _unchanged(self, work: Work, known: Known) -> Visit:
+        await self._go_on(work, bool(known.is_topic), known.findings)
+        outcome = TOPIC if known.is_topic else NON_TOPIC
+        return Visit(identity(work.url), work.url, outcome, None, "not modified", work.depth)
 
     async def _recall(self, lease: Lease, key: str) -> Known | None:
-        may_be_known = self._spider.has_history or lease.entry.deaths or self._frontier.gaps
-        return await self._spider.storage.recall(key) if may_be_known else None
+        may_be_known = not self._history.is_empty or lease.entry.deaths or self._frontier.gaps
+        return await self._history.storage.recall(key) if may_be_known else None
 
     async def _fetch(self, work: Work, url: str, known: Known | None = None) -> Response:
         validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
         conditions = {name: value for name, value in validators.items() if value}
         wants = None if work.kind in (LISTING, GUESS) else partial(self._may_be_wanted, work)
         response = await self._fetcher.get(url, self._root(work), wants, conditions)
-        self._spider.share_throttle(url)
+        self._share_throttle(url)
         if self._recorder and work.kind != GUESS and "download_stopped" not in response.flags:
             self._record(self._recorder, url, response)
         return response
+
+    def _share_throttle(self, url: str) -> None:
+        """Let the delay that AutoThrottle has found for a host hold for all workers."""
+        if self._is_throttled and (slot := self._crawler.engine.downloader.slots.get(self._fetcher.slot_of(url))):
+            self._frontier.pace(site_of(url), pause=slot.delay)
 
     def _record(self, recorder: Recorder, url: str, response: Response) -> None:
         assert response.request
@@ -126,7 +163,7 @@ class Visitor:
         except ArchiveError as error:
             raise ServiceError(str(error)) from None
 
-    async def _redirect(self, work: Work, response: Response) -> tuple[Work, Response]:
+    async def _redirect(self, work: Work, response: Response, gates: list[Visit]) -> tuple[Work, Response]:
         """Queue the target and end in a Skip, unless the site only bounces us back to the page with a cookie."""
         page = work
         for _ in range(MAX_BOUNCES):
@@ -136,8 +173,8 @@ class Visitor:
                 raise Skip("redirected to no HTTP(S) URL", redact(target)[:300])
             if work.note and identity(url) == identity(work.note) and page is work:
                 # Back to where the chain began. Other pages will pass this gate too, though it is now seen.
-                self._frontier.announce(f"gate {_gate(work.url)}")
-                await self._spider.storage.save(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
+                self._frontier.announce(News.GATE, _gate(work.url))
+                gates.append(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
                 page = work._replace(url=work.note)
             elif identity(url) != identity(page.url) and not self._is_gate(url):
                 raise self._pass_on(page, url)
@@ -151,7 +188,7 @@ class Visitor:
 
     def _is_gate(self, url: str) -> bool:
         rules = self._robots and self._robots.at_hand(url)
-        return self._frontier.knows(f"gate {_gate(url)}") and (not rules or rules.allows(url))
+        return self._frontier.knows(News.GATE, _gate(url)) and (not rules or rules.allows(url))
 
     def _pass_on(self, work: Work, url: str) -> Skip | Failure:
         if work.hops >= self._max_redirects:
@@ -160,13 +197,13 @@ class Visitor:
         if not self._follows_redirects or (work.kind == GUESS and "sitemap" not in url.lower()):
             return Skip("redirected", url)
         if work.kind == START and scope.root_of(url) is None:
-            self._frontier.announce(f"site {site_of(url)} {self._root(work)}")
+            self._frontier.announce(News.SITE, f"{site_of(url)} {self._root(work)}")
         elif work.kind != START and not scope.holds(url, is_listing=work.kind != PAGE):
             return Skip("redirected out of scope", url)
         self._discovery.add(work._replace(url=url, note=work.note or work.url, hops=work.hops + 1))
         return Skip("redirected", url)
 
-    async def _read(self, work: Work, response: Response) -> Page:
+    async def _read(self, work: Work, response: Response) -> FetchedPage:
         """The page in a response. A sitemap or a feed is followed here, and ends in a Skip like any other body."""
         content_type, encoding = header(response.headers, "Content-Type"), header(response.headers, "Content-Encoding")
         body = response.body
@@ -179,7 +216,7 @@ class Visitor:
             raise Skip(NOT_HTML, content_type)
         if not body or body.isspace():
             raise Skip("empty")
-        return Page(
+        return FetchedPage(
             work.url,
             body,
             content_type,
@@ -189,12 +226,12 @@ class Visitor:
             etag=header(response.headers, "ETag"),
             last_modified=header(response.headers, "Last-Modified"),
             decode=partial(decode_body, content_encoding=encoding),
-            examine=examine,
+            survey=survey,
         )
 
     async def _follow_listing(self, work: Work, body: bytes, encoding: str | None) -> None:
         try:
-            listing = await self._spider.analysis.pool.run(read_listing, body, encoding, work.url)
+            listing = await self._pool.run(read_listing, body, encoding, work.url)
         except PageError as error:
             raise Failure(str(error)) from None
         if listing is not None:
@@ -202,50 +239,37 @@ class Visitor:
             await self._discovery.add_all(PAGE, listing.pages, work.depth + 1)
             raise Skip(SITEMAP, f"{len(listing.pages):,} pages and {len(listing.sitemaps):,} sitemaps")
 
-    async def _analyse(self, lease: Lease, page: Page) -> None:
-        if not await self._spider.process(page) or page.visit is None:
-            return
-        if content := page.visit.content:
-            await self._go_on(lease, bool(content.is_topic), content.findings)
-        else:
-            self._conclude(lease, page.visit)
-
-    async def _go_on(self, lease: Lease, is_topic: bool, packed: bytes | None) -> None:
-        """The page is stored: queue what it leads to, then acknowledge."""
-        work = lease.work
+    async def _go_on(self, work: Work, is_topic: bool, packed: bytes | None) -> None:
+        """Queue what a page leads to."""
         findings = Findings.unpack(packed) if packed else Findings([], [], None, 0, 0)
         if work.kind == START:
-            self._frontier.announce("reached")
-        if findings.refresh and (work.kind == START or self._spider.follows):
+            self._frontier.announce(News.REACHED)
+        if findings.refresh and (work.kind == START or self._follows):
             self._pass_on(work._replace(kind=START if work.kind == START else PAGE), findings.refresh)
-        if self._spider.follows:
+        if self._follows:
             await self._discovery.follow(work, is_topic, findings)
             if work.kind == START:
                 rules = self._robots and self._robots.at_hand(work.url)
                 named = rules.sitemaps(work.url) if rules else []
                 guessed = [f"{origin_of(work.url)}/sitemap.xml"]
                 await self._discovery.add_all(LISTING if named else GUESS, named or guessed, 1)
-        self._frontier.acknowledge(lease, amount=1)
 
-    async def _end_without_page(self, lease: Lease, outcome: str, cause: str, detail: str | None) -> None:
+    def _without_page(self, lease: Lease, outcome: str, cause: str, detail: str | None) -> list[Visit]:
+        """The row to store. A sitemap that was only guessed at leaves none, unless it exists."""
         self._frontier.fetched(lease)
         work = lease.work
         if work.kind == GUESS and cause != SITEMAP:
-            return self._frontier.acknowledge(lease, counts=False)
+            return []
         visit = Visit(identity(work.url), work.url, outcome, cause, detail, work.depth, is_tentative=work.kind == SKIP)
-        await self._spider.storage.save(visit)
-        self._conclude(lease, visit)
+        self._note_no_page(work, visit)
+        return [visit]
 
-    def _conclude(self, lease: Lease, visit: Visit) -> None:
+    def _note_no_page(self, work: Work, visit: Visit) -> None:
         logger.debug("%s %s: %s", visit.outcome.title(), visit.url, visit.cause)
-        if lease.work.kind == START and visit.cause == SITEMAP:
-            self._frontier.announce("reached")
-        elif lease.work.kind == START and visit.cause != "redirected" and "reached" not in self._frontier.news:
-            self._frontier.announce(f"unreached {visit.url}: {visit.cause}")
-        if visit.outcome == FAILED:
-            self._frontier.fail(lease, visit.cause or "")
-        else:
-            self._frontier.acknowledge(lease)
+        if work.kind == START and visit.cause == SITEMAP:
+            self._frontier.announce(News.REACHED)
+        elif work.kind == START and visit.cause != "redirected" and not self._frontier.knows(News.REACHED):
+            self._frontier.announce(News.UNREACHED, f"{visit.url}: {visit.cause}")
 
     def _root(self, work: Work) -> str:
         """Where the chain of redirects began counts, so that a public start cannot borrow a private one's trust."""
@@ -259,7 +283,7 @@ class Visitor:
         kind = content_type.partition(";")[0].strip().lower()
         is_xml = kind.endswith(("/xml", "rss+xml", "atom+xml", "rdf+xml"))
         is_named = work.kind == START and "sitemap" in path_of(work.url).lower() and "html" not in kind
-        return self._spider.follows and (is_xml or is_named)
+        return self._follows and (is_xml or is_named)
 
 
 def _gate(url: str) -> str:

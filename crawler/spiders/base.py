@@ -1,4 +1,4 @@
-"""What the two spiders share: a pass over the frontier, from joining it to the closing summary."""
+"""What the spiders share: a pass over the frontier, from joining it to the closing summary."""
 
 import asyncio
 import hashlib
@@ -13,40 +13,34 @@ from typing import Any, ClassVar, Self
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
-from scrapy.pipelines import ItemPipelineManager
 from scrapy.settings import BaseSettings
 
 from mainblock.crawler import arguments
-from mainblock.crawler.feeds import Feeds
 from mainblock.crawler.frontier.backend import Pass
-from mainblock.crawler.frontier.opening import open_backend
-from mainblock.crawler.frontier.policy import Frontier, Lease, Manners, Work
-from mainblock.crawler.progress import Progress, summarise
-from mainblock.crawler.worker import Worker
-from mainblock.pipelines.components import ERROR_STAT, AnalysisPipeline, StorePipeline, abort, number, patience
-from mainblock.pipelines.options import OptionError
+from mainblock.crawler.frontier.location import open_backend
+from mainblock.crawler.frontier.news import News
+from mainblock.crawler.frontier.policy import Entrance, Frontier, Lease, Manners, Work
+from mainblock.crawler.passes.delivery import Delivery
+from mainblock.crawler.passes.feeds import Feeds
+from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor
+from mainblock.crawler.passes.progress import Progress, summarise
+from mainblock.crawler.passes.source import Haul
+from mainblock.crawler.passes.worker import Worker
+from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
+from mainblock.pipelines.options import OptionError, number, patience
 from mainblock.pipelines.outages import ServiceError
-from mainblock.pipelines.page import Page
-from mainblock.pipelines.store import FAILED, SKIPPED, Crawl, Visit
+from mainblock.pipelines.stopping import abort, abort_cause
+from mainblock.pipelines.store import Crawl, Visit
+from mainblock.pipelines.store_pipeline import StorePipeline
 
 logger = logging.getLogger("mainblock")
 
-UNVISITED = "not visited: the pass reached its cap"
 # Ours take their place, and the frontier keeps the state that JOBDIR would.
 _UNUSED_EXTENSIONS = ("feedexport.FeedExporter", "logstats.LogStats", "spiderstate.SpiderState")
 
 
-class Pipelines(ItemPipelineManager):
-    """Keeps the item pipelines open until the pages in hand have gone through them."""
-
-    async def close_spider_async(self) -> None:
-        if self.crawler and isinstance(spider := self.crawler.spider, FrontierSpider):
-            await spider.wind_down()
-        await super().close_spider_async()
-
-
 class FrontierSpider(Spider):
-    """Subclasses check their input in `configure`, and fill in the rest of `crawler.worker.Job`."""
+    """Each subclass is a `crawler.passes.source.Source`, and checks its input in `configure`."""
 
     runs_passes = True
     defaults: ClassVar[dict[str, str]] = {
@@ -66,6 +60,7 @@ class FrontierSpider(Spider):
     """The arguments and settings that belong to the pass, and so hold for every worker."""
     frontier: Frontier
     worker: Worker
+    delivery: Delivery
     analysis: AnalysisPipeline
     storage: StorePipeline
     _working: asyncio.Task[None] | None = None
@@ -73,12 +68,12 @@ class FrontierSpider(Spider):
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
         super().update_settings(settings)
-        settings.set("ITEM_PROCESSOR", Pipelines, "spider")
+        settings.set("ITEM_PROCESSOR", ItemProcessor, "spider")
         unused = [f"scrapy.extensions.{name}" for name in _UNUSED_EXTENSIONS]
         if not arguments.flag("REMOTE_CONTROL_ENABLED", settings["REMOTE_CONTROL_ENABLED"]):
             # Scrapy would import it only to find it off, which is a sixth of our start-up.
             unused.append("scrapy.extensions.remote_control.RemoteControl")
-        amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "mainblock.crawler.feeds.Feeds": 0})
+        amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "mainblock.crawler.passes.feeds.Feeds": 0})
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -98,7 +93,6 @@ class FrontierSpider(Spider):
         """Get ready to work on these terms, which are the pass's own."""
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit | None:
-        """The row for work that ends without a page, or None if it deserves none."""
         raise NotImplementedError
 
     def trouble(self) -> str | None:
@@ -118,11 +112,18 @@ class FrontierSpider(Spider):
     async def supply(self) -> None:
         raise NotImplementedError
 
-    async def handle(self, lease: Lease) -> None:
+    async def fetch(self, lease: Lease) -> Haul | None:
         raise NotImplementedError
+
+    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+        return visit
+
+    def let_go(self, lease: Lease) -> None:
+        pass
 
     async def start(self) -> AsyncIterator[Any]:
         # The engine cancels this when it closes. The work must outlive that, to finish the pages in hand.
+        item_processor(self.crawler).wind_down = self.wind_down
         self._working = asyncio.create_task(self._work())
         await asyncio.shield(self._working)
         return
@@ -134,34 +135,12 @@ class FrontierSpider(Spider):
         self.storage.call.hurry()
         return True
 
-    async def hear(self, news: str) -> None:
-        if news.startswith("store "):
-            _, store_id, whereabouts = news.split(" ", 2)
+    async def hear(self, news: News, text: str) -> None:
+        if news is News.STORE:
+            store_id, whereabouts = text.split(" ", 1)
             self.storage.crawl.stores[store_id] = whereabouts
             if not self.worker.reply.is_finished:
                 await self.storage.note(self.storage.crawl)
-
-    async def process(self, page: Page) -> bool:
-        """Send a page through the item pipelines and the feeds, and say whether it may be acknowledged."""
-        await self.crawler.engine.scraper.start_itemproc_async(page, response=None)
-        # After an error the feeds may lack the page. Left unacknowledged, it keeps the pass open for a resume.
-        if self.crawler.stats.get_value(ERROR_STAT):
-            return False
-        if not page.is_stored:
-            page.visit = Visit(page.key or page.url, page.url, SKIPPED, "dropped by an item pipeline", depth=page.depth)
-            await self.storage.save(page.visit)
-        return True
-
-    async def set_aside(self, lease: Lease, cause: str) -> None:
-        if visit := self.visit_of(lease.work, FAILED, cause):
-            await self.storage.save(visit)
-        self.frontier.fail(lease, cause)
-
-    async def leave_unvisited(self, leases: list[Lease]) -> None:
-        visits = filter(None, (self.visit_of(lease.work, SKIPPED, UNVISITED) for lease in leases))
-        await asyncio.gather(*(self.storage.save(replace(visit, is_tentative=True)) for visit in visits))
-        for lease in leases:
-            self.frontier.acknowledge(lease)
 
     async def wind_down(self) -> None:
         if self._working:
@@ -175,7 +154,7 @@ class FrontierSpider(Spider):
             abort(self.crawler, error)
         finally:
             self.frontier.backend.close()
-        if self.crawler.stats.get_value(ERROR_STAT):
+        if abort_cause(self.crawler):
             self.crawler.stats.set_value("finish_reason_error", True)
 
     def _prepare(self, given: dict[str, str]) -> None:
@@ -191,7 +170,6 @@ class FrontierSpider(Spider):
         lease_seconds = number(self.settings, "LEASE_SECONDS", 30, least=0.1)
         backend = open_backend(self.settings, self.crawl)
         self.frontier = Frontier(backend, self.manners, lease_seconds, patience(self.settings))
-        self.worker = Worker(self.frontier, self)
         self._feeds: Feeds | None = None
         self._is_member = False
 
@@ -210,8 +188,10 @@ class FrontierSpider(Spider):
     def _find_components(self) -> None:
         analysis, storage = map(self.crawler.get_item_pipeline, (AnalysisPipeline, StorePipeline))
         if not isinstance(analysis, AnalysisPipeline) or not isinstance(storage, StorePipeline):
-            raise OptionError("ITEM_PIPELINES must keep pipelines.components.AnalysisPipeline and StorePipeline")
+            raise OptionError("ITEM_PIPELINES must keep mainblock.AnalysisPipeline and mainblock.StorePipeline")
         self.analysis, self.storage = analysis, storage
+        self.delivery = Delivery(self.crawler, self.frontier, self, analysis, storage)
+        self.worker = Worker(self.frontier, self, self.delivery)
         self._feeds = self.crawler.get_extension(Feeds)
         if self._feeds:
             self._feeds.has_result = self._has_result
@@ -224,13 +204,13 @@ class FrontierSpider(Spider):
         is_stale = await self._check_queue()
         how = await self.frontier.join(wanted, self._restart or is_stale, self._retry_failed)
         status = self.frontier.status
-        if how == "late":
+        if how is Entrance.LATE:
             logger.info(
                 "The crawl %s finished %.0f s ago, so there is nothing to do; -a restart=true starts a new pass",
                 *(self.crawl, status.now - (status.finished or 0)),
             )
             return False
-        if how != "begun":
+        if how is not Entrance.BEGUN:
             logger.info("%s the crawl %s: %d done, %d to do", how.title(), self.crawl, status.done, status.queued)
         if status.current.terms != self.terms:
             logger.warning("The running pass has its own scope and limits, which hold: %s", status.current.terms)
@@ -239,13 +219,13 @@ class FrontierSpider(Spider):
         started = datetime.fromtimestamp(status.started, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self.storage.crawl = Crawl(self.crawl, self.name, status.current.id, started, is_shared=is_shared)
         self.storage.share = self._share()
-        self.frontier.announce(f"store {self.storage.store.id} {self.storage.store.whereabouts}")
+        self.frontier.announce(News.STORE, f"{self.storage.store.id} {self.storage.store.whereabouts}")
         await self.worker.introduce()
         if self.worker.reply.is_finished:
             logger.info("The crawl %s has just finished, so there is nothing to do", self.crawl)
             return False
         self._is_member = True
-        if self._feeds and how != "begun":
+        if self._feeds and how is not Entrance.BEGUN:
             await self._feeds.catch_up(self.storage, self.worker.introduce)
         return True
 
@@ -267,7 +247,7 @@ class FrontierSpider(Spider):
         return short_hash(f"{machine} {self._feeds.places() if self._feeds else ''}", 12)
 
     async def _close_pass(self, reason: str) -> None:
-        has_failed = self.crawler.stats.get_value(ERROR_STAT)
+        has_failed = abort_cause(self.crawler)
         if _is_cap(reason) and not has_failed:
             await self.worker.cap()
         await self.worker.leave()
@@ -288,7 +268,7 @@ class FrontierSpider(Spider):
             abort(self.crawler, trouble)
 
     def _has_result(self, reason: str) -> bool:
-        if not self._is_member or self.crawler.stats.get_value(ERROR_STAT):
+        if not self._is_member or abort_cause(self.crawler):
             return False
         return not self.trouble() if self.worker.reply.is_finished else _is_cap(reason) and self.worker.reply.amount > 0
 

@@ -10,7 +10,9 @@ from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from mainblock.crawler import arguments
 from mainblock.crawler.archive import ArchiveError, Recorder
 from mainblock.crawler.bodies import MAX_SITEMAP_BYTES
+from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Lease, Manners, Work
+from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
 from mainblock.crawler.site.fetching import Fetcher
 from mainblock.crawler.site.robots import Robots
@@ -18,11 +20,10 @@ from mainblock.crawler.site.scope import Scope
 from mainblock.crawler.site.starts import read_starts
 from mainblock.crawler.site.traps import Traps
 from mainblock.crawler.site.urls import identity, path_of, site_of
-from mainblock.crawler.site.visiting import SITEMAP, Visitor
+from mainblock.crawler.site.visiting import SITEMAP, History, Visitor
 from mainblock.crawler.spiders.base import FrontierSpider, amend, short_hash, slug
-from mainblock.pipelines.components import number
-from mainblock.pipelines.options import OptionError
-from mainblock.pipelines.pool import TASKS_IN_PIPE
+from mainblock.pipelines.options import OptionError, number
+from mainblock.pipelines.pool.pool import TASKS_IN_PIPE
 from mainblock.pipelines.store import SKIPPED, Visit
 
 # The frontier does their work for all workers at once, or the pool does it, or one of our own.
@@ -51,8 +52,6 @@ class SiteSpider(FrontierSpider):
         "max_pages": "0",
     }
     follows = True
-    has_history = True
-    """Whether the store may know a page already. A first run need not ask before each fetch."""
     _recorder: Recorder | None = None
 
     @classmethod
@@ -100,7 +99,18 @@ class SiteSpider(FrontierSpider):
             self._recorder = Recorder(self.given["record"], self.crawl) if self.given["record"] else None
         except ArchiveError as error:
             raise OptionError(str(error)) from None
-        self._visitor = Visitor(self, self._fetcher, robots, self._discovery, self._recorder)
+        self._history = History(self.storage, self.analysis.signature)
+        self._visitor = Visitor(
+            self.crawler,
+            self.analysis.pool,
+            self.frontier,
+            self._fetcher,
+            robots,
+            self._discovery,
+            self._recorder,
+            self._history,
+            self.follows,
+        )
         self._backlog = self.analysis.pool.size * (TASKS_IN_PIPE + 4)
 
     def room(self) -> int:
@@ -118,7 +128,7 @@ class SiteSpider(FrontierSpider):
         """The start URLs first. Last, the pages of earlier passes that no link has led to this time."""
         store, crawl = self.storage.store, self.storage.crawl
         any_row = "SELECT 1 FROM pages WHERE crawl = ? LIMIT 1"
-        self.has_history = bool(await self.storage.call(lambda: store.query(any_row, [crawl.name])))
+        self._history.is_empty = not (await self.storage.call(lambda: store.query(any_row, [crawl.name])))
         for name, own in self.settings.getdict("DOWNLOAD_SLOTS").items():
             self.frontier.pace(name.removeprefix("www."), own.get("delay", -1), own.get("concurrency", -1))
         for count, url in enumerate(self._starts.urls, 1):
@@ -127,7 +137,7 @@ class SiteSpider(FrontierSpider):
                 await self.worker.next_turn()
         unvisited = "pass_id <> ? AND (signature IS NOT NULL OR cause NOT LIKE ?)"
         read = partial(store.pages_after, crawl.name, where=unvisited, parameters=[crawl.pass_id, "trap:%"])
-        if not self.follows or not self.has_history or not await self.storage.call(partial(read, 0)):
+        if not self.follows or self._history.is_empty or not await self.storage.call(partial(read, 0)):
             return
         await self.worker.run_dry()
         after = 0
@@ -137,18 +147,16 @@ class SiteSpider(FrontierSpider):
             after = pages[-1].id
             await self.worker.next_turn()
 
-    async def handle(self, lease: Lease) -> None:
-        await self._visitor.handle(lease)
+    async def fetch(self, lease: Lease) -> Haul | None:
+        return await self._visitor.fetch(lease)
 
-    async def hear(self, news: str) -> None:
-        if news.startswith("site "):
-            self._discovery.widen(*news.split(" ")[1:])
-        await super().hear(news)
+    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+        return await self._visitor.review(lease, visit)
 
-    def share_throttle(self, url: str) -> None:
-        """Let the delay that AutoThrottle has found for a host hold for all workers."""
-        if self._is_throttled and (slot := self.crawler.engine.downloader.slots.get(self._fetcher.slot_of(url))):
-            self.frontier.pace(site_of(url), pause=slot.delay)
+    async def hear(self, news: News, text: str) -> None:
+        if news is News.SITE:
+            self._discovery.widen(*text.split(" "))
+        await super().hear(news, text)
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit | None:
         if work.kind == GUESS:
@@ -160,10 +168,9 @@ class SiteSpider(FrontierSpider):
         return f"{self.worker.reply.queued + self.worker.reply.leased:,} URLs"
 
     def trouble(self) -> str | None:
-        news = self.frontier.news
-        if "reached" in news:
+        if self.frontier.knows(News.REACHED):
             return None
-        causes = [each.removeprefix("unreached ") for each in news if each.startswith("unreached ")]
+        causes = self.frontier.heard(News.UNREACHED)
         if causes:
             return f"could not get the start page {causes[0]}" + f", nor {len(causes) - 1} more" * (len(causes) > 1)
         reply = self.worker.reply
@@ -175,9 +182,9 @@ class SiteSpider(FrontierSpider):
             self._recorder.close()
 
     def _load(self) -> tuple[int, int]:
-        """How many leases are being fetched, and how many wait for the pool or the store."""
+        """How many leases are being fetched, and how many pages wait for the pool or the store."""
         fetching = sum(lease.is_fetching for lease in self.frontier.in_hand.values())
-        return fetching, len(self.frontier.in_hand) - fetching
+        return fetching, self.delivery.backlog
 
     def _take_over_manners(self) -> Manners:
         settings = self.settings

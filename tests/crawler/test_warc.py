@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from mainblock.crawler.archive import Recorder, read_archive
-from mainblock.crawler.parts import read_part, take_body
-from mainblock.pipelines.pool import open_shared_file
+from mainblock.crawler.archive.shelves import read_part, take_body
+from mainblock.pipelines.pool.pool import open_shared_file
 from tests.support.servers import wait_until
 from tests.support.sites import article, story
 

@@ -6,7 +6,7 @@ import pytest
 
 from mainblock.models.errors import PageError
 from mainblock.pipelines.outages import ServiceError
-from mainblock.pipelines.pool import Pool, open_shared_file, usable_cores
+from mainblock.pipelines.pool.pool import Pool, open_shared_file, usable_cores
 
 
 def run_all(*tasks, module="os"):

@@ -20,7 +20,7 @@ from typing import IO, Any, TypeVar
 
 from mainblock.models.errors import PageError
 from mainblock.pipelines.outages import ServiceError
-from mainblock.pipelines.pool_process import FRAME
+from mainblock.pipelines.pool.process import FRAME
 
 T = TypeVar("T")
 
@@ -28,7 +28,7 @@ TASKS_IN_PIPE = 8
 """Tasks sent ahead to each process, so that it never waits for the main one."""
 _START = (
     "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "from mainblock.pipelines.pool_process import serve; serve()"
+    "from mainblock.pipelines.pool.process import serve; serve()"
 )
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 

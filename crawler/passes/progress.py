@@ -11,9 +11,9 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
-from mainblock.crawler.worker import Worker
-from mainblock.pipelines.components import StorePipeline
+from mainblock.crawler.passes.worker import Worker
 from mainblock.pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
+from mainblock.pipelines.store_pipeline import StorePipeline
 
 logger = logging.getLogger("mainblock")
 

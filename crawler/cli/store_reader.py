@@ -5,7 +5,7 @@ import sys
 from abc import abstractmethod
 from typing import TYPE_CHECKING
 
-from mainblock.crawler.command import PlainCommand
+from mainblock.crawler.cli.base import PlainCommand
 
 if TYPE_CHECKING:
     from mainblock.pipelines.export.crawls import StoredCrawls

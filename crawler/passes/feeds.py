@@ -19,10 +19,12 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, FileFeedStorage, ItemFilter
 
-from mainblock.pipelines.components import StorePipeline, abort
+from mainblock.crawler.passes.item_processor import send_item
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.outages import redact
+from mainblock.pipelines.stopping import abort
 from mainblock.pipelines.store import NON_TOPIC, TOPIC
+from mainblock.pipelines.store_pipeline import StorePipeline
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _CLOSED_FORMATS = ("json", "xml", "parquet")
@@ -80,7 +82,7 @@ class Feeds(FeedExporter):
                     if present[mark := hash((page.url, page.fetched_at or None))]:
                         present[mark] -= 1
                     else:
-                        await self.crawler.engine.scraper.start_itemproc_async(page.record, response=None)
+                        await send_item(self.crawler, page.record)
                 after = pages[-1].id
                 await keep_alive()
         self._catching_up = None

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mainblock.crawler.failures import CommandError, exit_status, reject
+from mainblock.crawler.cli.failures import CommandError, exit_status, reject
 
 if TYPE_CHECKING:
     from mainblock.pipelines.options import Options
@@ -20,7 +20,7 @@ _FILE_NAME = re.compile(
 )
 
 
-class Source(NamedTuple):
+class Input(NamedTuple):
     body: bytes
     url: str | None = None
     content_type: str | None = None
@@ -57,7 +57,7 @@ def exit_if_file(argv: list[str]) -> None:
 
 
 def extract(
-    name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Source] | None = None
+    name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Input] | None = None
 ) -> None:
     from mainblock.pipelines.export.output import open_output
     from mainblock.pipelines.options import OptionError, read_options
@@ -67,8 +67,8 @@ def extract(
     form = opts.format or ("text" if opts.whole else "json")
     options = read_options(settings, "all") if form == "json" else read_options(settings, "all", form)
     url = _address(opts.url) if opts.url else None
-    source = fetch(name) if fetch and not _is_file(name) else Source(_read(name))
-    result = _render(source._replace(url=url or source.url), options, form, opts)
+    given = fetch(name) if fetch and not _is_file(name) else Input(_read(name))
+    result = _render(given._replace(url=url or given.url), options, form, opts)
     with open_output(opts.output) as file:
         # `main_block` indexes the whole page's text, so only a terminal gets a line end after that.
         is_exact = opts.whole and form == "text" and not file.isatty()
@@ -103,17 +103,17 @@ def _read(name: str) -> bytes:
     return body
 
 
-def _render(source: Source, options: "Options", form: str, opts: argparse.Namespace) -> str:
+def _render(given: Input, options: "Options", form: str, opts: argparse.Namespace) -> str:
     import orjson
 
     from mainblock.models.page.document import parse
     from mainblock.pipelines.analysis import analyse
     from mainblock.pipelines.whole import analyse_whole
 
-    document = parse(source.body, source.url, source.content_type)
+    document = parse(given.body, given.url, given.content_type)
     if opts.explain:
         from mainblock.pipelines.report.explain import explain_page
 
         return explain_page(document, options)
-    record = (analyse_whole if opts.whole else analyse)(document, options, source.fetched_at)
+    record = (analyse_whole if opts.whole else analyse)(document, options, given.fetched_at)
     return orjson.dumps(record).decode() if form == "json" else str(record.get(form) or "")

@@ -72,7 +72,7 @@ def read_part(path: Path, position: str, file: int, offset: int) -> Part:
 
 
 def take_body(shelved: Shelved, content_encoding: str | None, chunked: bool, _: bytes) -> bytes:
-    """A `Page.decode` for a page whose body is in the shared file."""
+    """A `FetchedPage.decode` for a page whose body is in the shared file."""
     return decode_body(os.pread(shelved.file, shelved.length, shelved.offset), content_encoding, chunked)
 
 

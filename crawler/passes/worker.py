@@ -5,10 +5,13 @@ import logging
 from collections.abc import Coroutine
 from contextlib import suppress
 from itertools import islice
-from typing import Any, Protocol
+from typing import Any
 
 from mainblock.crawler.frontier.backend import Reply
+from mainblock.crawler.frontier.news import read_line
 from mainblock.crawler.frontier.policy import Frontier, Lease
+from mainblock.crawler.passes.delivery import Delivery
+from mainblock.crawler.passes.source import Source
 from mainblock.pipelines.outages import ServiceError
 
 logger = logging.getLogger("mainblock")
@@ -18,36 +21,13 @@ POLL_SECONDS = 0.05
 UNVISITED_AT_ONCE = 500
 
 
-class Job(Protocol):
-    """What a spider does with the frontier's work."""
-
-    def room(self) -> int:
-        """How many more leases to take now."""
-
-    def linger(self) -> float:
-        """How long changes may gather before they are told, without anything running idle."""
-
-    def is_stopping(self) -> bool: ...
-
-    async def supply(self) -> None:
-        """Add the work that comes from no lease. Called afresh whenever the frontier may have lost some."""
-
-    async def hear(self, news: str) -> None: ...
-
-    async def handle(self, lease: Lease) -> None:
-        """End the lease one way or another. A lease left in hand is released."""
-
-    async def set_aside(self, lease: Lease, cause: str) -> None: ...
-
-    async def leave_unvisited(self, leases: list[Lease]) -> None: ...
-
-
 class Worker:
     reply: Reply
 
-    def __init__(self, frontier: Frontier, job: Job) -> None:
+    def __init__(self, frontier: Frontier, source: Source, delivery: Delivery) -> None:
         self.frontier = frontier
-        self._job = job
+        self._source = source
+        self._delivery = delivery
         self._tasks: set[asyncio.Task[None]] = set()
         self._supplier: asyncio.Task[None] | None = None
         self._turn_ended = asyncio.Event()
@@ -59,7 +39,7 @@ class Worker:
         await self._take_turn(0)
 
     async def run(self) -> None:
-        """Work until the pass is finished, or until the job stops and the leases in hand are done."""
+        """Work until the pass is finished, or until the source stops and the leases in hand are done."""
         gaps = -1
         try:
             while not (self.reply.is_finished or self._is_stopping()) or self._tasks:
@@ -100,7 +80,7 @@ class Worker:
             await self._turn_ended.wait()
 
     def _is_stopping(self) -> bool:
-        return self._failure is not None or (self._job.is_stopping() and not self.frontier.ask.is_capping)
+        return self._failure is not None or (self._source.is_stopping() and not self.frontier.ask.is_capping)
 
     def _want(self) -> int:
         if self._is_stopping():
@@ -108,16 +88,16 @@ class Worker:
             return 0
         if self.reply.is_capped or self.frontier.ask.is_capping:
             return 0 if len(self.frontier.in_hand) >= UNVISITED_AT_ONCE else UNVISITED_AT_ONCE
-        return max(0, self._job.room())
+        return max(0, self._source.room())
 
     async def _take_turn(self, want: int) -> None:
         leases, self.reply = await self.frontier.exchange(want)
         if len(self.frontier.news) > self._heard:
-            for news in list(islice(self.frontier.news, self._heard, None)):
+            for line in list(islice(self.frontier.news, self._heard, None)):
                 self._heard += 1
-                await self._job.hear(news)
+                await self._source.hear(*read_line(line))
         if self.reply.is_capped and leases:
-            self._spawn(self._job.leave_unvisited(leases), leases)
+            self._spawn(self._delivery.leave_unvisited(leases), leases)
         else:
             for lease in leases:
                 self._spawn(self._handle(lease), [lease])
@@ -136,22 +116,22 @@ class Worker:
         timer = asyncio.get_running_loop().call_later(seconds, self.frontier.has_changes.set)
         await self.frontier.has_changes.wait()
         timer.cancel()
-        await asyncio.sleep(self._job.linger())
+        await asyncio.sleep(self._source.linger())
 
     async def _handle(self, lease: Lease) -> None:
         if lease.kills_workers:
-            await self._job.set_aside(lease, f"set aside after {lease.entry.deaths} workers died on it")
+            await self._delivery.set_aside(lease, f"set aside after {lease.entry.deaths} workers died on it")
             return
         if lease.is_suspect:
             # The other suspects must be known to be out of our hands before this one can end the process.
             await self.next_turn()
         try:
-            await self._job.handle(lease)
+            await self._delivery.settle(lease)
         except ServiceError:
             raise
         except Exception as error:
             logger.debug("Could not handle %s", lease.work.url, exc_info=True)
-            await self._job.set_aside(lease, f"internal error ({type(error).__name__}: {error})"[:300])
+            await self._delivery.set_aside(lease, f"internal error ({type(error).__name__}: {error})"[:300])
 
     def _start_supplying(self) -> None:
         if self._supplier:
@@ -160,7 +140,7 @@ class Worker:
 
     async def _supply(self) -> None:
         if not self.frontier.ask.is_capping:
-            await self._job.supply()
+            await self._source.supply()
         self.frontier.ask.is_supplying = False
 
     def _spawn(self, coroutine: Coroutine[Any, Any, None], leases: list[Lease]) -> None:

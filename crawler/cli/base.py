@@ -1,4 +1,4 @@
-"""The base of our commands. It lives outside `commands`, where Scrapy would take it for one."""
+"""The base of our commands."""
 
 import argparse
 import logging
@@ -8,11 +8,11 @@ from pathlib import Path
 from scrapy.commands import ScrapyCommand
 from scrapy.settings import Settings
 
-from mainblock.crawler.failures import exit_status, reject
+from mainblock.crawler.cli.failures import exit_status, reject
 
 
 class PlainCommand(ScrapyCommand):
-    """Fails in one line, as `crawler.failures` has it.
+    """Fails in one line, as `crawler.cli.failures` has it.
 
     Scrapy imports every command at each start, so a command imports what it alone needs inside `work`.
     """

@@ -1,0 +1,29 @@
+"""What the workers of a pass tell each other through the frontier."""
+
+from enum import StrEnum
+
+
+class News(StrEnum):
+    """The queue keeps each piece of news as a line: one of these words, then its text."""
+
+    STORE = "store"
+    """A store takes part in the pass: its id, and where it is."""
+    DAMAGE = "damage"
+    """Some of the input cannot be read: where, and why."""
+    SITE = "site"
+    """A start URL has redirected to another site: that site, and the start's root."""
+    GATE = "gate"
+    """This URL only sets a cookie, and sends the visitor back."""
+    REACHED = "reached"
+    """A start URL has led to a page."""
+    UNREACHED = "unreached"
+    """A start URL has not: which, and why."""
+
+
+def line_of(news: News, text: str) -> str:
+    return f"{news} {text}" if text else f"{news}"
+
+
+def read_line(line: str) -> tuple[News, str]:
+    word, _, text = line.partition(" ")
+    return News(word), text
