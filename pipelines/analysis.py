@@ -7,7 +7,6 @@ from mainblock.models.features.blocks import Evidence, gather_evidence
 from mainblock.models.features.pages import Counts, count_page, page_features, telling_words, yield_features
 from mainblock.models.metadata import Declared, read_declared
 from mainblock.models.page.document import Document
-from mainblock.models.page.embedded import reveal_body
 from mainblock.models.page.walk import Page, walk
 from mainblock.models.stages import Verdict
 from mainblock.models.stages.classifier import classifier_features, decide_by_classifier
@@ -51,8 +50,6 @@ def examine(document: Document, options: Options, models: Models | None = None) 
     declared, scripted = read_declared(document), has_scripts(document)
     drop_selected(document, selectors_for(document.url, options.selectors))
     page = walk(document)
-    if reveal_body(page, declared.article_body):
-        page = walk(document)
     counts = count_page(page)
 
     first = decide_empty(page, scripted) or decide_by_thresholds(

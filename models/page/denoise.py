@@ -1,75 +1,138 @@
-"""Denoising: set aside what no reader sees, and keep formulas as their TeX."""
+"""Denoising: set aside what no reader sees, and what is no part of the text."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from lxml import etree
 
-from mainblock.models.page.tree import BLOCK_TAGS, TAG_CODES, Bools, Tree, tag_set
+from mainblock.models.errors import PageError
+from mainblock.models.page.document import MAX_TAGS
+from mainblock.models.page.formulas import rewrite_formulas
+from mainblock.models.page.looks import Look
+from mainblock.models.page.tree import IS_BLOCK, IS_PREFORMATTED, TAG_CODES, Ints, Tree
 
 _NOT_TEXT = [
     "script", "style", "title", "meta", "link", "svg", "iframe", "noframes", "noembed", "template", "select",
     "datalist", "textarea", "video", "audio", "canvas", "map", "rt", "rp", "xml",
 ]  # fmt: skip
-_HIDING = r"display\s*:\s*none|font-size\s*:\s*0(?:\.0*)?(?:px|pt|em)?\s*(?:[;!}]|$)"
-_HIDING_STYLE = re.compile(_HIDING, re.IGNORECASE)
-_CLASS_RULE = re.compile(r"(?:^|(?<=\}))\s*(?:span|font|i|em|p|div)?\.([\w-]+)\s*\{([^{}]*)(?=\})")
-_SMALL_SHEET = 2000  # anti-copy noise comes with a few rules of its own; a site's whole style sheet is not read
-_HIDING_CLASSES = frozenset([
-    "jammer", "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "headerlink",
-    "mw-editsection", "katex-html", "MathJax_Preview", "material-icons", "material-symbols-outlined", "linenos",
-    "lineno",
-])  # fmt: skip
-_HIDDEN_ATTRIBUTES = etree.XPath("descendant::*/@hidden")
-_TEX_IMAGE = re.compile(r"latex|ztext-gif|\btex\b|equation")
-_IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
+_ENDS_SVG = ["p", "div", "h1", "h2", "h3", "li", "table", "pre", "span", "b", "strong", "em", "i", "br", "img"]
+_SVG_TEXT = ["text", "desc", "metadata", "foreignobject"]
+_LONGEST_NOISE = 200  # characters
+# The whole text of a permalink, or of the way back from a footnote.
+_LINK_MARKS = frozenset(("¶", "§", "#", "🔗", "⚓", "⚓\ufe0e", "\uf0c1", "↩", "↩\ufe0e", "↩\ufe0f"))
+_LONGEST_MARK = max(map(len, _LINK_MARKS))
+_NUMBERS = re.compile(r"[\d\s.:]+")
+_UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # lxml reads these, but does not take them back
 
 
-def strip_unseen(root: etree._Element) -> frozenset[str]:
-    """Cut scripts, frames and the like out of the tree. Returns the classes that hide an element on this page."""
-    hiding = set(_HIDING_CLASSES)
-    for element in list(root.iter("math", "script", "style")):
-        if element.tag == "math":
-            tex = next((note.text for note in element.iter("annotation") if "tex" in note.get("encoding", "")), None)
-            _write_formula(element, tex or element.get("alttext"))
-        elif element.tag == "script":
-            if element.get("type", "").startswith("math/tex"):
-                _write_formula(element, element.text)
-        elif len(sheet := element.text or "") < _SMALL_SHEET and "@media" not in sheet:
-            hiding.update(name for name, rule in _CLASS_RULE.findall(sheet) if _HIDING_STYLE.search(rule))
+class Script(NamedTuple):
+    """A script or template that was cut out, and the element that held it."""
+
+    element: etree._Element
+    parent: etree._Element | None
+
+
+def strip_unseen(root: etree._Element) -> list[Script]:
+    """Cut scripts, frames and the like out of the tree."""
+    rewrite_formulas(root)
+    scripts, unclosed = [], []
+    for element in list(root.iter("script", "template", "textarea", "svg")):
+        if element.tag == "svg":
+            if _is_unclosed(element):
+                unclosed.append(element)
+        elif element.tag == "template" and (element.get("shadowrootmode") or element.get("shadowroot")):
+            _attach_shadow(element)
+        else:
+            scripts.append(Script(element, element.getparent()))
+    for svg in unclosed:
+        svg.tag = "span"
     etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
-    return frozenset(hiding)
+    return scripts
 
 
-def _write_formula(element: etree._Element, tex: str | None) -> None:
-    if tex and (tex := "".join(filter(str.isprintable, " ".join(tex.split())))):
-        del element[:]
-        element.tag, element.text = "math", f"${tex}$"
+def _is_unclosed(svg: etree._Element) -> bool:
+    """In a browser an HTML element ends an open drawing. libxml2 puts the rest of the parent inside it."""
+    if svg.tail or next(svg.iter(*_ENDS_SVG), None) is None:
+        return False
+    etree.strip_elements(svg, *_SVG_TEXT, with_tail=False)
+    return next(svg.iter(*_ENDS_SVG), None) is not None
 
 
-def image_formula(image: etree._Element, classes: str) -> str:
-    """The TeX of a formula that is shown as a picture, or nothing."""
-    return f"${tex}$" if _TEX_IMAGE.search(classes) and (tex := image.get("alt", "").strip()) else ""
+def _attach_shadow(template: etree._Element) -> None:
+    """A declarative shadow root is shown, with its host's children in their slots."""
+    template.tag = "shadow-root"
+    children: dict[str, list[etree._Element]] = {}
+    for child in template.itersiblings():
+        children.setdefault(child.get("slot", ""), []).append(child)
+    for slot in list(template.iter("slot")):
+        if assigned := children.pop(slot.get("name", ""), None):
+            slot.text = None
+            slot[:] = assigned
 
 
-def find_hidden(tree: Tree, classes: list[str], styles: list[str], hiding: frozenset[str]) -> Bools:
-    """The elements that their own attributes hide."""
-    hidden_names = {names for names in set(classes) if not hiding.isdisjoint(names.split())}
-    hidden = np.zeros(len(classes), bool)
-    marked = {value.getparent() for value in _HIDDEN_ATTRIBUTES(tree.elements[0])}
-    hidden_styles = set(filter(_HIDING_STYLE.search, set(styles)))
-    for values, hide in ((classes, hidden_names), (styles, hidden_styles), (tree.elements, marked)):
-        if hide:
-            hidden |= np.fromiter(map(hide.__contains__, values), bool, len(hidden))
-    return hidden
+def break_kept_lines(tree: Tree, looks: Ints) -> bool:
+    """Write a <br> for each line end that a style such as `white-space: pre-line` shows. Says whether there was any."""
+    keeps = looks & Look.KEEPS_LINES != 0
+    if not keeps.any():
+        return False
+    keeps = keeps[tree.nearest(keeps | (looks & Look.JOINS_LINES != 0))] & ~tree.within(IS_PREFORMATTED[tree.tags])
+    count = len(keeps)
+    for element in map(tree.elements.__getitem__, np.flatnonzero(keeps).tolist()):
+        for child in [None, *element]:
+            text = (element.text if child is None else child.tail) or ""
+            if "\n" not in text or text.isspace():
+                continue
+            first, *lines = _UNWRITABLE.sub("", text).split("\n")
+            if (count := count + len(lines)) > MAX_TAGS:
+                raise PageError(f"the page has more than {MAX_TAGS:,} tags and lines")
+            breaks = [element.makeelement("br") for _ in lines]
+            for line_break, line in zip(breaks, lines, strict=True):
+                line_break.tail = line
+            if child is None:
+                element.text, element[:0] = first, breaks
+            else:
+                child.tail = first
+                for line_break in reversed(breaks):
+                    child.addnext(line_break)
+    return count > len(keeps)
 
 
-def find_noise(tree: Tree, hidden: Bools, lengths: np.typing.NDArray[np.intp]) -> Bools:
+def find_noise(tree: Tree, looks: Ints, hrefs: dict[int, str | None], pieces: list[str], sizes: Ints) -> Iterator[int]:
+    """The events whose text is noise. `sizes` are those of the pieces, without the space around them."""
+    before = np.concatenate(([0], sizes.cumsum()))
+    size = before[tree.closes] - before[tree.opens]
+    noise = [*_hidden_runs(tree, looks, size), *_gutters(tree, looks, pieces)]
+    for link in np.flatnonzero((tree.tags == TAG_CODES["a"]) & (size > 0) & (size <= _LONGEST_MARK)).tolist():
+        if "#" in (hrefs[link] or "") and _text(tree, pieces, link).strip() in _LINK_MARKS:
+            noise.append(link)
+    for element in noise:
+        yield from (event for event in range(tree.opens[element], tree.closes[element]) if sizes[event])
+
+
+def _hidden_runs(tree: Tree, looks: Ints, size: Ints) -> list[int]:
     """Short hidden runs inside a line: anti-copy noise, icons, labels for screen readers.
 
     Longer hidden text may be a body that a script reveals, so the block model judges it.
     """
-    before = np.concatenate(([0], lengths.cumsum()))
-    short = before[tree.closes] - before[tree.opens] < 200
-    inline = tree.count_inside(_IS_BLOCK[tree.tags] & (tree.tags != TAG_CODES["br"])) == 0
-    return tree.within(hidden & inline & short & (tree.count_inside(tree.tags == TAG_CODES["math"]) == 0))
+    is_noise = (looks & Look.HIDDEN != 0) & (size > 0) & (size < _LONGEST_NOISE)
+    if is_noise.any():
+        is_box = IS_BLOCK[tree.tags] & (tree.tags != TAG_CODES["br"])
+        is_noise &= tree.count_inside(is_box | (tree.tags == TAG_CODES["math"])) == 0
+        is_noise &= ~tree.within(is_noise)[tree.parent]
+    return np.flatnonzero(is_noise).tolist()
+
+
+def _gutters(tree: Tree, looks: Ints, pieces: list[str]) -> list[int]:
+    """The line numbers in or beside a piece of code."""
+    is_named = looks & Look.GUTTER != 0
+    if not is_named.any():
+        return []
+    is_code = IS_PREFORMATTED[tree.tags] | (tree.tags == TAG_CODES["code"])
+    is_named &= tree.within(is_code) | (tree.count_inside(is_code)[tree.parent] > 0)
+    return [named for named in np.flatnonzero(is_named).tolist() if _NUMBERS.fullmatch(_text(tree, pieces, named))]
+
+
+def _text(tree: Tree, pieces: list[str], element: int) -> str:
+    return "".join(pieces[tree.opens[element] : tree.closes[element]])

@@ -13,8 +13,19 @@ from mainblock.models.page.urls import MAX_BASE, resolve, safe_link
 MAX_NESTING = 2048  # libxml2's own limit
 MAX_TAGS = 1_000_000
 
-# Browsers ignore these end tags. libxml2 closes every open element at them, and moves what follows out of the tree.
-_PAGE_END = re.compile(rb"</(?:body|html|BODY|HTML|Body|Html)\s{0,9}>")
+# The end tags that libxml2 reads otherwise than a browser, and what is written in their place.
+_END_TAGS = re.compile(
+    rb"</(body|html|br|p(?!>\s*+</?(?:p|div|h[1-6]|[uod]l|li|t[dr]|table|d[dt]|blockquote|section|pre)\b))[\s/]{0,9}>",
+    re.IGNORECASE,
+)
+_MENDED = {
+    b"body": b"",  # libxml2 would move all that follows out of the tree
+    b"html": b"",
+    b"br": b"<br>",
+    b"p": b"</p><br>",  # it ends a line even where no paragraph is open
+}
+# The end tag of any heading closes the open one.
+_MISMATCHED_HEADING = re.compile(rb"<(h[1-6])([\s>](?:[^<]++|<(?!/?h[1-6]))*+</)(?!\1)h[1-6]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,7 @@ class Document:
     url: str | None
     base_url: str | None
     encoding: str
+    sheets: list[str]  # the text of each <style>, which outlasts the walk
 
     def link(self, href: str | None) -> str | None:
         """Where a link of this page leads, if that is safe to write."""
@@ -35,18 +47,24 @@ def parse(body: bytes | str, url: str | None, content_type: str | None = None) -
     # libxml2 is given UTF-8. Most pages came as that, and encoding them again would only cost time.
     is_utf8 = encoding == "utf-8" and "\ufffd" not in text
     source = body if is_utf8 and isinstance(body, bytes) else text.encode("utf-8", "replace")
-    source = _PAGE_END.sub(b"", source.removeprefix(BOM_UTF8).replace(b"\0", b""))
+    source = source.removeprefix(BOM_UTF8).replace(b"\0", b"")
     if len(source) > MAX_TAGS and source.count(b"<") > MAX_TAGS:
         raise PageError(f"the page has more than {MAX_TAGS:,} tags")
     parser = etree.HTMLParser(
         encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
     )
-    root: etree._Element | None = etree.fromstring(source, parser)
+    root: etree._Element | None = etree.fromstring(_mend_end_tags(source), parser)
     if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log.filter_from_fatals()):
         raise PageError(f"the page's tags are nested more than {MAX_NESTING:,} deep")
     if root is None:
         root = parser.makeelement("html")
-    return Document(root, url, _base_url(root, url, encoding), encoding)
+    sheets = [style.text for style in root.iter("style") if style.text and style.get("media") != "print"]
+    return Document(root, url, _base_url(root, url, encoding), encoding, sheets)
+
+
+def _mend_end_tags(source: bytes) -> bytes:
+    source = _END_TAGS.sub(lambda match: _MENDED[match[1].lower()], source)
+    return _MISMATCHED_HEADING.sub(rb"<\1\2\1", source)
 
 
 def _base_url(root: etree._Element, url: str | None, encoding: str) -> str | None:

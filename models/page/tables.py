@@ -6,13 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from mainblock.models.errors import PageError
-from mainblock.models.page.tree import TAG_CODES, Ints, tag_set
+from mainblock.models.page.tree import TAG_CODES, Bools, Ints, tag_set
 from mainblock.models.page.walk import Page
 
-MAX_CELLS = 5_000_000  # on a page, with merged cells spread; a long cell counts once for every 50 characters
+MAX_CELLS = 5_000_000  # on a page, with merged cells spread out
+_CELL_SIZE = 50  # a long cell counts once more for every so many characters
 _MAX_COLSPAN = 1000  # as in the HTML standard
 _IS_CELL = tag_set("td th")
 _IS_LAYOUT = tag_set("h1 h2 form nav pre article")
+# What a data table must meet: without a header, and with one.
+_LEAST_OWN_SHARE = np.array([0.5, 0.25])  # of its text, outside nested tables
+_LONG_CELL = np.array([300, 1000])  # letters; a cell this long with half of the table's text is a page's body
+_MOST_BLOCKS_A_CELL = np.array([2.5, 4])
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 
 
@@ -31,29 +36,57 @@ def find_data_tables(page: Page) -> Ints:
     if not is_table.any():
         return np.empty(0, np.intp)
     count = len(tree.tags)
-    table, row = tree.nearest(is_table), tree.nearest(tree.tags == TAG_CODES["tr"])
+    table_of = tree.nearest(is_table)
     length, blocks = page.sum_inside(page.length), page.stop_block - page.first_block
     cells = np.flatnonzero(_IS_CELL[tree.tags] & (blocks > 0))
-    cells_in_row = np.bincount(row[cells], minlength=count)
-    rows = np.bincount(table[cells_in_row > 0], minlength=count)
-    full_rows = np.bincount(table[cells_in_row > 1], minlength=count)
-    own_cells = np.bincount(table[cells], minlength=count)
-    has_header = np.bincount(table[cells[tree.tags[cells] == TAG_CODES["th"]]], minlength=count) > 1
-    own_length = np.bincount(table[page.box], page.length, count)
-    longest = np.zeros(count)
-    np.maximum.at(longest, table[cells], length[cells])
-    is_data = (
-        is_table
-        & (full_rows >= 2)
-        & (2 * full_rows >= rows)
-        & (own_length >= np.where(has_header, 0.25, 0.5) * length)
-        & ((longest < 0.5 * length) | (longest < np.where(has_header, 1000, 300)))
-        & (blocks <= np.where(has_header, 4, 2.5) * own_cells)
-        & (has_header | (tree.count_inside(_IS_LAYOUT[tree.tags]) == 0))
-    )
+    has_header = np.bincount(table_of[cells[tree.tags[cells] == TAG_CODES["th"]]], minlength=count) > 1
+    own_cells = np.bincount(table_of[cells], minlength=count)
+    own_length = np.bincount(table_of[page.box], page.length, count)
+    longest_cell = np.zeros(count)
+    np.maximum.at(longest_cell, table_of[cells], length[cells])
+
+    kind = has_header.astype(np.intp)
+    is_data = is_table & (own_length >= _LEAST_OWN_SHARE[kind] * length)
+    is_data &= (2 * longest_cell < length) | (longest_cell < _LONG_CELL[kind])
+    is_data &= blocks <= _MOST_BLOCKS_A_CELL[kind] * own_cells
+    is_data &= has_header | (tree.count_inside(_IS_LAYOUT[tree.tags]) == 0)
+    is_data &= _has_full_rows(page, cells[is_data[table_of[cells]]], table_of)
     for element in np.flatnonzero(is_data).tolist():
         is_data[element] = tree.elements[element].get("role") != "presentation"
     return np.flatnonzero(is_data & ~tree.within(is_data)[tree.parent])
+
+
+def _has_full_rows(page: Page, cells: Ints, table_of: Ints) -> Bools:
+    """Whether two or more of a table's rows, and at least half of them, have several of these cells."""
+    tree, count = page.tree, len(table_of)
+    row_of = tree.nearest(tree.tags == TAG_CODES["tr"])
+    cells_in_row = np.bincount(row_of[cells], minlength=count)
+    # A cell counts in each row that it spans, which matters only in a table where some row has a single cell.
+    has_single = np.bincount(table_of[cells_in_row == 1], minlength=count) > 0
+    doubtful = cells[has_single[table_of[cells]]]
+    spanned = _find_spanned_rows(page, doubtful, row_of[doubtful])
+    cells_in_row[spanned] += cells_in_row[spanned] > 0
+    rows = np.bincount(table_of[cells_in_row > 0], minlength=count)
+    full_rows = np.bincount(table_of[cells_in_row > 1], minlength=count)
+    has_enough: Bools = (full_rows >= 2) & (2 * full_rows >= rows)
+    return has_enough
+
+
+def _find_spanned_rows(page: Page, cells: Ints, rows: Ints) -> list[int]:
+    """The rows into which one of these cells reaches from a row above."""
+    tree = page.tree
+    spans: dict[int, int] = {}
+    for cell, row in zip(cells.tolist(), rows.tolist(), strict=True):
+        if value := tree.elements[cell].get(b"rowspan"):
+            spans[row] = max(spans.get(row, 1), _span(value) or len(tree.tags))
+    spanned = []
+    for group in set(tree.parent[list(spans)].tolist()):
+        rows_left, row = 0, group + 1
+        while row < tree.end[group]:
+            if rows_left > 0:
+                spanned.append(row)
+            rows_left, row = max(rows_left, spans.get(row, 1)) - 1, int(tree.end[row])
+    return spanned
 
 
 def read_grids(page: Page, tables: list[int]) -> list[Grid]:
@@ -92,7 +125,7 @@ def _spread(page: Page, cells: Ints, cell_rows: Ints, row_elements: Ints, room: 
         covered = grid[row : min(row + (_span(element.get(b"rowspan")) or len(grid)), group_ends[row])]
         for slots in covered:
             gap = max(0, column - len(slots))
-            room = _take(room, gap + width * (1 + len(text) // 50))
+            room = _take(room, gap + width * (1 + len(text) // _CELL_SIZE))
             slots += [None] * gap
             slots[column : column + width] = [text] * width
         if text:

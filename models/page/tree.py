@@ -34,6 +34,10 @@ def tag_set(tags: str) -> Bools:
     return table
 
 
+IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
+IS_PREFORMATTED = tag_set("pre xmp listing plaintext")
+
+
 @dataclass(frozen=True)
 class Tree:
     """Element `i` holds the elements `i` to `end[i]`. The root is element 0, and its own parent.

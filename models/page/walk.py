@@ -11,11 +11,15 @@ from numpy.typing import NDArray
 from mainblock.models.page import denoise
 from mainblock.models.page.characters import UNSEEN, WORTH, Character, count_characters, squeeze
 from mainblock.models.page.document import Document
-from mainblock.models.page.tree import BLOCK_TAGS, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
+from mainblock.models.page.embedded import reveal_body
+from mainblock.models.page.formulas import read_formulas
+from mainblock.models.page.looks import Look, read_looks
+from mainblock.models.page.raised import mark_raised
+from mainblock.models.page.tree import IS_BLOCK, IS_PREFORMATTED, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
 from mainblock.models.words.stock import mark_stock_phrases
 
-IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
-IS_PREFORMATTED = tag_set("pre xmp listing plaintext")
+__all__ = ["IS_BLOCK", "IS_HEADING", "IS_PREFORMATTED", "Page", "walk"]
+
 IS_HEADING = tag_set("h1 h2 h3 h4 h5 h6")
 _LINE_EDGE = re.compile(r"\n?\0+\n?")
 _IS_PHRASE = tag_set("b strong i em u font small big sub sup code kbd samp tt var mark del s strike ins wbr nobr")
@@ -30,6 +34,7 @@ class Page:
     # For each element
     classes: list[str]
     styles: list[str]
+    looks: Ints  # the flags of Look
     hidden: Bools
     hrefs: dict[int, str | None]  # of the <a> elements alone
     first_block: Ints  # the blocks that start inside element i are first_block[i] to stop_block[i]
@@ -100,10 +105,21 @@ class Page:
 
 def walk(document: Document) -> Page:
     """Flatten a document. This cuts scripts, styles and the head's tags out of its tree."""
-    hiding = denoise.strip_unseen(document.root)
+    scripts = denoise.strip_unseen(document.root)
+    page = _read_page(document)
+    # Few pages keep their body in a script, and only the text that they show can tell.
+    if scripts and reveal_body(document.root, scripts, page.texts, page.plain):
+        denoise.strip_unseen(document.root)
+        page = _read_page(document)
+    return page
+
+
+def _read_page(document: Document) -> Page:
     tree = flatten(document.root)
     classes, styles = tree.attribute(b"class"), tree.attribute(b"style")
-    hidden = denoise.find_hidden(tree, classes, styles, hiding)
+    looks = read_looks(tree, classes, styles, document.sheets)
+    if denoise.break_kept_lines(tree, looks):
+        return _read_page(document)
     event_element = np.empty(2 * len(classes), np.intp)
     event_element[tree.opens] = event_element[tree.closes] = np.arange(len(classes))
     owner = event_element.copy()
@@ -113,7 +129,8 @@ def walk(document: Document) -> Page:
     in_code = tree.within(IS_PREFORMATTED[tree.tags])
     code_lines = is_block & in_code[tree.parent]
     line = (is_block & ~code_lines)[event_element].cumsum()
-    pieces, sizes = _read_pieces(tree, classes, hidden, owner)
+    hrefs = {a: tree.elements[a].get(b"href") for a in np.flatnonzero(tree.tags == TAG_CODES["a"]).tolist()}
+    pieces, sizes = _read_pieces(tree, classes, looks, hrefs)
 
     inked = np.flatnonzero(sizes)
     _part_glued_words(tree, pieces, inked, line, event_element)
@@ -122,16 +139,16 @@ def walk(document: Document) -> Page:
     # The longest piece of each block wins a maximum in which the size outranks the position.
     leaf = owner[np.maximum.reduceat(sizes[inked] * len(sizes) + inked, starts) % len(sizes)]
     preformatted = in_code[leaf]
-    code = _mark_code_lines(tree, pieces, code_lines) if preformatted.any() else pieces
+    prose = mark_raised(tree, looks, hrefs, pieces, inked, line)
+    code = _mark_code_lines(tree, prose, code_lines) if preformatted.any() else prose
     # The indentation of a first line of code may be a piece of its own, before the first one that has ink.
     opening = np.where(preformatted, np.searchsorted(line, line[first]), first)
     texts = [
-        _code_text("".join(code[a:b])) if is_code else squeeze("".join(pieces[a:b]))
+        _code_text("".join(code[a:b])) if is_code else squeeze("".join(prose[a:b]))
         for a, b, is_code in zip(opening.tolist(), (last + 1).tolist(), preformatted.tolist(), strict=True)
     ]
     characters = count_characters(texts)
 
-    hrefs = {a: tree.elements[a].get(b"href") for a in np.flatnonzero(tree.tags == TAG_CODES["a"]).tolist()}
     is_link = _find_links(tree, hrefs, pieces)
     linked = tree.within(is_link)[owner[inked]]
     new_link = linked & (np.diff(is_link.cumsum()[np.maximum.accumulate(event_element)[inked]], prepend=0) > 0)
@@ -140,7 +157,8 @@ def walk(document: Document) -> Page:
         tree=tree,
         classes=classes,
         styles=styles,
-        hidden=hidden,
+        looks=looks,
+        hidden=looks & Look.HIDDEN != 0,
         hrefs=hrefs,
         first_block=np.searchsorted(first, tree.opens),
         stop_block=np.searchsorted(first, tree.closes),
@@ -161,25 +179,24 @@ def walk(document: Document) -> Page:
     )
 
 
-def _read_pieces(tree: Tree, classes: list[str], hidden: Bools, owner: Ints) -> tuple[list[str], Ints]:
+def _read_pieces(
+    tree: Tree, classes: list[str], looks: Ints, hrefs: dict[int, str | None], owner: Ints
+) -> tuple[list[str], Ints]:
     """The text after each event, and its size without the space around it."""
-    slots, count = np.empty(len(owner), object), len(classes)
+    slots, count = np.empty(2 * len(classes), object), len(classes)
     slots[tree.opens] = np.fromiter([element.text or "" for element in tree.elements], object, count)
     slots[tree.closes] = np.fromiter([element.tail or "" for element in tree.elements], object, count)
     pieces: list[str] = slots.tolist()
-    for image in np.flatnonzero(tree.tags == TAG_CODES["img"]).tolist():
-        if classes[image]:
-            pieces[tree.opens[image]] = denoise.image_formula(tree.elements[image], classes[image])
+    for element, formula in read_formulas(tree, classes, looks):
+        pieces[tree.opens[element]] = formula
+        looks[element] |= Look.FORMULA
     trimmed = list(map(str.strip, pieces))
     if UNSEEN.search("".join(trimmed)):
         pieces = [UNSEEN.sub("", piece) if ink else piece for piece, ink in zip(pieces, trimmed, strict=True)]
         trimmed = list(map(str.strip, pieces))
     sizes = np.fromiter(map(len, trimmed), np.intp, len(pieces))
-    if hidden.any():
-        noise = np.flatnonzero(denoise.find_noise(tree, hidden, sizes)[owner] & (sizes > 0))
-        sizes[noise] = 0
-        for event in noise.tolist():
-            pieces[event] = ""
+    for event in denoise.find_noise(tree, looks, hrefs, pieces, sizes):
+        pieces[event], sizes[event] = "", 0
     return pieces, sizes
 
 
@@ -207,6 +224,10 @@ def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, line: Ints, ev
 def _mark_code_lines(tree: Tree, pieces: list[str], code_lines: Bools) -> list[str]:
     """Highlighters put each line of code in an element of its own. A NUL, which no page still has, marks its edges."""
     marked = pieces.copy()
+    # Some editors write one <code> for each line, with nothing between them.
+    in_pre = np.flatnonzero((tree.tags == TAG_CODES["code"]) & IS_PREFORMATTED[tree.tags[tree.parent]])
+    for event in tree.closes[in_pre[:-1][tree.closes[in_pre[:-1]] + 1 == tree.opens[in_pre[1:]]]].tolist():
+        marked[event] = marked[event] or "\0"
     for element in np.flatnonzero(code_lines).tolist():
         is_break = tree.tags[element] == TAG_CODES["br"]
         for event in [tree.closes[element]] if is_break else [tree.opens[element], tree.closes[element]]:

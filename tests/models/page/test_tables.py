@@ -25,6 +25,11 @@ def test_merged_cells_are_spread_in_the_grid_and_stand_once_in_the_text():
     assert selected(markup)["text"] == "Crop\tTonnes\n2023\t2024\nRye\t4\t5\nOats\t7"
 
 
+def test_a_spanning_cell_counts_in_each_row_that_it_covers():
+    markup = table("<th>A<th>B", *["<td rowspan=3>x<td>1", "<td>2", "<td>3"] * 2)
+    assert grids(markup) == [[["A", "B"], *[["x", "1"], ["x", "2"], ["x", "3"]] * 2]]
+
+
 def test_lists_breaks_and_nested_tables_stay_in_their_cell_as_lines():
     inner = table("<td>a<td>b", "<td>c<td>d")
     markup = table(

@@ -10,6 +10,7 @@ from mainblock.models.errors import PageError
 from mainblock.models.page.climb import climb, find_containers
 from mainblock.models.page.document import MAX_NESTING, MAX_TAGS, parse
 from mainblock.models.page.tree import flatten
+from mainblock.models.page.walk import walk
 from tests.support.pages import CHINESE, ENGLISH, links, paragraphs, walked
 
 
@@ -35,11 +36,98 @@ from tests.support.pages import CHINESE, ENGLISH, links, paragraphs, walked
         ("<p>one\0 two</p></body></html><p>three</p>", ["one two", "three"]),
         ("<font>" * 900 + "<p>deep</p>" + "<div>" * 900 + "deeper", ["deep", "deeper"]),
         ("", []),
+        ('<div><svg><text>logo</text><path d="M0 0"/><article><p>one</p>two</article></div>', ["one", "two"]),
+        ("<p>a<svg><foreignObject><div>label</div></foreignObject></svg></p>", ["a"]),
+        ("<p>one</br>two</BR >three</p>", ["one", "two", "three"]),
+        ("<div>one</p>two</p> <b>three</b></div>", ["one", "two", "three"]),
+        ("<h2>Plans <i>now</i></H3>The council met.", ["Plans now", "The council met."]),
+        ("<p style='white-space: pre-line'>a\nb <i>c\nd</i>\ne</p><p>f\ng</p>", ["a", "b c", "d", "e", "f g"]),
+        ("<style>.v p{white-space:pre-wrap}</style><div class=v><p>a\nb</p></div>", ["a", "b"]),
+        ("<div class=whitespace-pre-wrap><p style='white-space:normal'>a\nb</p></div>", ["a b"]),
+        ("<h2>Use<a href='#use'> ¶</a></h2><p><a href='#r'>↩</a> C<a href='/c'>#</a></p>", ["Use", "C#"]),
+        ("<x-a><template shadowrootmode=open><p><slot name=t>no</slot> b</p></template><i slot=t>a</i></x-a>", ["a b"]),
     ],
     ids=lambda value: value[:40] if isinstance(value, str) else "",
 )
 def test_blocks_say_what_a_reader_sees(html, blocks):
     assert walked(html).texts == blocks
+
+
+@pytest.mark.parametrize(
+    ("sheet", "style", "is_shown"),
+    [
+        ("div.name{display:none}", "", True),
+        (".name{display:none}pre .name{display:inline}", "", True),
+        ("pre .name{display:inline}.name{display:none}", "", True),
+        (".name{display:none}.name{display:inline}", "", True),
+        (".name{display:none}", "display:inline", True),
+        (".name::before{display:none} .name:hover{display:none} a|b{display:none}", "", True),
+        ("@media print{a{color:red}.name{display:none}}", "", True),
+        ("/* .name{display:none} */", "", True),
+        ("", "display:none;display:inline", True),
+        ("b, pre > .name{color:red;DISPLAY: none}", "", False),
+        ("#n{display:none}pre .name{display:inline}", "", False),
+        (".name{display:none !important}", "display:inline", False),
+        ("@media print{a{color:red}}.name{font-size:0px}", "", False),
+    ],
+)
+def test_style_rules_hide_what_they_hide_in_a_browser(sheet, style, is_shown):
+    page = walked(f"<style>{sheet}</style><pre>(<span id=n class=name style='{style}'>div</span>)</pre>")
+    assert page.texts == ["(div)" if is_shown else "()"]
+
+
+def test_a_second_walk_still_knows_the_styles():
+    page = walked("<style>.x{display:none}</style><p>a<i class=x>noise</i></p>")
+    assert walk(page.document).texts == page.texts == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("10<sup>3</sup> m, 10<sup>-5</sup>, H<sub>2</sub>O", "10^3 m, 10^-5, H2O"),
+        ("2<sup><i>n</i>+1 </sup>and e<sup>x</sup>", "2^(n+1) and e^x"),
+        ("the 21<sup>st</sup> Acme<sup>®</sup> fair<sup>[4]</sup>", "the 21st Acme® fair[4]"),
+        ("fell to 12<sup><a href='#n2'>2</a></sup> or 9<a href='#n3'><sup>3</sup></a>", "fell to 12[2] or 9[3]"),
+        ("101<sub>2</sub> is log<sub>2</sub>32", "101_2 is log_2 32"),
+        ("5 m<span style='vertical-align:super'>2</span>", "5 m^2"),
+    ],
+)
+def test_raised_text_makes_no_other_number(html, text):
+    assert walked(f"<p>{html}</p>").texts == [text]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<math><msup><mi>x</mi><mn>2</mn></msup></math>",
+        "<span class=katex><span><math><semantics><mi>x</mi><annotation encoding=application/x-tex>x^2</annotation>"
+        f"</semantics></math></span><span class=katex-html aria-hidden=true>{'x2' * 200}</span></span>",
+        "<span class=MathJax_Preview>x2</span><span class=MathJax>x2</span><script type=math/tex>x^2</script>",
+        "<span style='display:none'><math alttext='x^2'><mi>x</mi></math></span><img aria-hidden=true alt='$x^2$'>",
+        "<span data-formula='x^2'><svg><path/></svg></span>",
+        "<span class='math notranslate'>\\(x^2\\)</span>",
+        "<img src='/equation?tex=x%5E2'>",
+        "<img src='_images/math/0a1.png' alt='x^2'><img src='latex-bed.jpg' alt='A latex bed'>",
+    ],
+    ids=lambda html: html[:30],
+)
+def test_a_formula_is_its_tex_once(html):
+    assert walked(f"<p>so {html} holds</p>").texts == ["so $x^2$ holds"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<table><tr><td class=gutter><pre><span>1</span><br><span>2</span></pre><td><pre>a = 1<br>2</pre></table>",
+        "<table><tr><td class=linenos><div><pre>1\n2</pre></div><td><pre>a = 1\n2</pre></table>",
+        "<pre><span class=linenos>1</span>a = 1\n<span class=linenos>2</span>2</pre>",
+        "<pre class=line-numbers>a = 1\n2</pre><ul class=pre-numbering><li>1<li>2</ul>",
+        "<pre><code>a = 1</code><code>2</code></pre>",
+    ],
+    ids=lambda html: html[:40],
+)
+def test_code_has_its_lines_and_no_line_numbers(html):
+    assert walked(html).texts == ["a = 1\n2"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
