@@ -1,7 +1,7 @@
 """The record: what users get for each page. It is a plain dictionary of JSON values."""
 
 import hashlib
-from typing import TypedDict, cast, get_origin
+from typing import TypedDict, cast
 
 
 class MainBlock(TypedDict):
@@ -66,7 +66,7 @@ class Record(TypedDict):
 
 
 FIELDS = tuple(Record.__annotations__)
-_LISTS = tuple(name for name, kind in Record.__annotations__.items() if get_origin(kind) is list)
+_LISTS = tuple(name for name, kind in Record.__annotations__.items() if getattr(kind, "__origin__", None) is list)
 _ID_DIGITS = 32
 
 

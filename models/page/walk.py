@@ -20,6 +20,8 @@ from mainblock.models.words.stock import mark_stock_phrases
 
 __all__ = ["IS_BLOCK", "IS_HEADING", "IS_PREFORMATTED", "Page", "walk"]
 
+Hrefs = dict[int, str | None]
+
 IS_HEADING = tag_set("h1 h2 h3 h4 h5 h6")
 _LINE_EDGE = re.compile(r"\n?\0+\n?")
 _IS_PHRASE = tag_set("b strong i em u font small big sub sup code kbd samp tt var mark del s strike ins wbr nobr")
@@ -179,9 +181,7 @@ def _read_page(document: Document) -> Page:
     )
 
 
-def _read_pieces(
-    tree: Tree, classes: list[str], looks: Ints, hrefs: dict[int, str | None], owner: Ints
-) -> tuple[list[str], Ints]:
+def _read_pieces(tree: Tree, classes: list[str], looks: Ints, hrefs: Hrefs) -> tuple[list[str], Ints]:
     """The text after each event, and its size without the space around it."""
     slots, count = np.empty(2 * len(classes), object), len(classes)
     slots[tree.opens] = np.fromiter([element.text or "" for element in tree.elements], object, count)
