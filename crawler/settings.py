@@ -41,6 +41,7 @@ FEED_EXPORTERS = {
     "csv": "mainblock.pipelines.export.exporters.CsvExporter",
     "xml": "mainblock.pipelines.export.exporters.XmlExporter",
     "parquet": "mainblock.pipelines.export.parquet.ParquetExporter",
+    "xlsx": "mainblock.pipelines.export.xlsx.XlsxExporter",
 }
 
 LOG_LEVEL = "INFO"

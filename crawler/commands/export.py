@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 class Command(StoreReader):
     def short_desc(self) -> str:
-        return "Write the stored records as JSON Lines, CSV, XML, Parquet or Markdown files"
+        return "Write the stored records as JSON Lines, CSV, Excel, XML, Parquet, Markdown or chunks"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -22,7 +22,7 @@ class Command(StoreReader):
             "--overwrite-output",
             dest="output",
             metavar="FILE",
-            help="write FILE.jsonl, .csv, .xml or .parquet, FILE:FORMAT, or Markdown files in FOLDER/ "
+            help="write FILE.jsonl, .csv, .xlsx, .xml or .parquet, FILE:FORMAT, or Markdown files in FOLDER/ "
             "(default: JSON Lines on standard output)",
         )
         output.add_argument(
@@ -41,20 +41,41 @@ class Command(StoreReader):
         parser.add_argument(
             "--join-pages", action="store_true", help="make one record of an article or thread of several pages"
         )
+        parser.add_argument(
+            "--chunks",
+            type=_chunk_size,
+            metavar="N",
+            help="cut records along headings into rows of at most N characters",
+        )
 
     def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
         from mainblock.crawler.site.urls import clean_url
+        from mainblock.pipelines.export.chunks import Chunk
         from mainblock.pipelines.export.filters import read_filter
-        from mainblock.pipelines.export.job import select_records, write_records
+        from mainblock.pipelines.export.job import cut_records, select_records, write_records
 
-        opts.output = opts.output or opts.append_to
+        output, append = opts.output or opts.append_to or "-", bool(opts.append_to)
         dates = (opts.since, opts.until, opts.fetched_since, opts.fetched_until)
         wanted = read_filter(opts.host, opts.kind, opts.language, *dates)
         counts: Counter[str] = Counter()
         records = select_records(stored, wanted, counts, join=opts.join_pages, dedupe=opts.dedupe, identify=clean_url)
-        write_records(records, opts.output or "-", bool(opts.append_to), self.settings)
+        if opts.chunks:
+            write_records(cut_records(records, opts.chunks, counts), output, append, self.settings, Chunk)
+        else:
+            write_records(records, output, append, self.settings)
         return (
-            f"Wrote {counts['records']:,} records to {opts.output or 'standard output'}."
+            "Wrote "
+            + (f"{counts['chunks']:,} chunks of " if opts.chunks else "")
+            + f"{counts['records']:,} records to {'standard output' if output == '-' else output}."
+            + (f" Records without text: {counts['without text']:,}." if counts["without text"] else "")
             + (f" Later pages joined to their first: {counts['joined']:,}." if opts.join_pages else "")
             + (f" Near-duplicates dropped: {counts['duplicates']:,}." if opts.dedupe else "")
         )
+
+
+def _chunk_size(text: str) -> int:
+    from mainblock.pipelines.export.cutting import SMALLEST
+
+    if not text.isdecimal() or int(text) < SMALLEST:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number of characters from {SMALLEST} up, such as 2000")
+    return int(text)

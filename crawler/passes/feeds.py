@@ -27,7 +27,7 @@ from mainblock.pipelines.store import NON_TOPIC, TOPIC
 from mainblock.pipelines.store_pipeline import StorePipeline
 
 _LINE_FORMATS = ("jsonlines", "jsonl", "jl")
-_CLOSED_FORMATS = ("json", "xml", "parquet")
+_CLOSED_FORMATS = ("json", "xml", "parquet", "xlsx")
 
 
 class Feeds(FeedExporter):

@@ -15,7 +15,7 @@ from scrapy.utils.serialize import ScrapyJSONEncoder
 from mainblock.models.page.urls import escape_controls
 from mainblock.pipelines.export.cells import quote_cell
 from mainblock.pipelines.export.errors import ExportError
-from mainblock.pipelines.record import FIELDS
+from mainblock.pipelines.record import FIELDS, Record
 
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")
@@ -24,9 +24,10 @@ _ENCODER = ScrapyJSONEncoder()
 
 
 class Exporter(BaseItemExporter):
-    def __init__(self, file: IO[bytes], **options: Any) -> None:
+    def __init__(self, file: IO[bytes], row_type: type = Record, **options: Any) -> None:
+        """`row_type` is the TypedDict that names the columns and their types."""
         super().__init__(dont_fail=True, **options)
-        self.file = file
+        self.file, self.row_type = file, row_type
         self.codec = codecs.lookup(self.encoding or "utf-8").name.removesuffix("-sig")
 
     def fields_of(self, item: Any) -> dict[str, Any]:

@@ -4,6 +4,8 @@ from mainblock.pipelines.record import Record
 from mainblock.pipelines.render.markdown import _escape as escape
 from mainblock.pipelines.render.markdown import _guard_start as guard_start
 
+__all__ = ["escape", "guard_start", "markdown_of"]
+
 
 def markdown_of(record: Record) -> str:
     if record["markdown"]:

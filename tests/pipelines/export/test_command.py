@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from tests.pipelines.export.samples import fill_store, prose, record
+from tests.pipelines.export.test_formats import export
 from tests.support.sites import article, story
 
 
@@ -53,7 +54,7 @@ def test_pages_are_joined_then_filtered_then_deduplicated(user, tmp_path):
     [
         (["--crawl", "nwes"], "the store has: news"),
         (["--store", "gone.db"], "no store at"),
-        (["-O", "pages.xlsx"], "end the name in"),
+        (["-O", "pages.doc"], "end the name in"),
         (["-O", "mainblock.db/pages.csv"], "cannot write"),
     ],
 )
@@ -67,8 +68,22 @@ def test_bad_input_is_one_line(user, tmp_path, arguments, cause):
 def test_a_crawls_own_feeds_are_the_same_as_an_export(user, serve):
     site = serve({story(1): article(1).replace("<p>", "<p>=1+1 中文 ", 1)})
     names = ["pages.csv", "pages.xml", "pages.jsonl", "pages.parquet"]
-    user.crawl(*(word for name in names for word in ("-O", name)), url=site.url + story(1), keep="all")
+    user.crawl(
+        "-O", "pages.xlsx", *(word for name in names for word in ("-O", name)), url=site.url + story(1), keep="all"
+    )
     assert pd.read_csv(user.folder / "pages.csv").text[0].startswith("'=1+1 中文 ")
+    assert pd.read_excel(user.folder / "pages.xlsx").text[0].startswith("=1+1 中文 ")
     for name in names:
-        user.run("export", "-O", f"again/{name}")
+        export(user.folder / "again" / name, user.records())
         assert (user.folder / "again" / name).read_bytes() == (user.folder / name).read_bytes()
+
+
+def test_chunks_are_rows_of_any_format(user, tmp_path):
+    page = record(markdown="## One\n\nFirst.\n\n## Two\n\nSecond.", title="Guide")
+    fill_store(tmp_path / "mainblock.db", [page, record("http://a.test/picture", None)])
+    result = user.run("export", "--chunks", "100", "-O", "chunks.parquet")
+    frame = pd.read_parquet(tmp_path / "chunks.parquet")
+    assert list(frame) == ["id", "url", "title", "headings", "markdown"]
+    assert list(map(list, frame.headings)) == [["One"], ["Two"]]
+    assert result.log == "Wrote 2 chunks of 2 records to chunks.parquet. Records without text: 1.\n"
+    assert "from 20 up" in user.run("export", "--chunks", "0", status=2).log

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 from dataclasses import dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pandas as pd
 import pyarrow.parquet
@@ -17,6 +17,7 @@ from scrapy.settings import Settings
 from mainblock.pipelines.export.errors import ExportError
 from mainblock.pipelines.export.exporters import CsvExporter, JsonLinesExporter, XmlExporter
 from mainblock.pipelines.export.job import write_records
+from mainblock.pipelines.export.parquet import ParquetExporter
 from mainblock.pipelines.record import FIELDS
 from tests.pipelines.export.samples import record
 
@@ -69,8 +70,22 @@ def test_pandas_reads_json_lines_back(tmp_path):
     assert rows_of(pd.read_json(export(tmp_path / "a.jsonl"), lines=True, dtype=False)) == RECORDS
 
 
-def test_pandas_reads_parquet_back(tmp_path):
-    assert rows_of(pd.read_parquet(export(tmp_path / "a.parquet"))) == RECORDS
+def test_parquet_gives_the_records_back_with_real_dates(tmp_path):
+    undated = record(fetched_at="last Tuesday")
+    path = export(tmp_path / "a.parquet", [RECORDS[1], undated])
+    assert pyarrow.parquet.read_table(path).to_pylist() == [
+        RECORDS[1]
+        | {"published": date(2025, 3, 18), "fetched_at": datetime(2025, 3, 18, 8, tzinfo=UTC)}
+        | {"posts": [RECORDS[1]["posts"][0] | {"published": date(2025, 3, 19)}]}
+        | {"entries": [RECORDS[1]["entries"][0] | {"published": date(2025, 3, 17)}]},
+        undated | {"fetched_at": None},
+    ]
+    assert pd.read_parquet(path).fetched_at.dt.hour[0] == 8
+
+
+def test_parquet_leaves_the_dates_of_a_users_own_items_alone():
+    content = written(ParquetExporter, [{"published": "yesterday"}])
+    assert rows_of(pd.read_parquet(io.BytesIO(content))) == [{"published": "yesterday"}]
 
 
 def test_pandas_reads_csv_back_but_for_the_mark(tmp_path):
@@ -85,7 +100,7 @@ def test_parquet_keeps_its_types_over_row_groups_and_when_empty(tmp_path):
     many = [record(text=None, markdown="x" * 900_000)] * 4 + RECORDS
     full = pyarrow.parquet.ParquetFile(export(tmp_path / "full.parquet", many))
     assert full.num_row_groups > 1
-    assert full.read().to_pylist() == many
+    assert full.read()["markdown"].to_pylist() == [page["markdown"] for page in many]
     assert pyarrow.parquet.read_schema(export(tmp_path / "empty.parquet", [])) == full.schema_arrow
 
 
@@ -124,7 +139,7 @@ def test_xml_is_well_formed_whatever_the_text(text):
     assert (root.findtext("item/author"), root.findtext("item/is_topic")) == ("", "true")
 
 
-@pytest.mark.parametrize("name", ["a.xml", "a.parquet", "a.json"])
+@pytest.mark.parametrize("name", ["a.xml", "a.parquet", "a.json", "a.xlsx"])
 def test_a_format_with_an_ending_is_not_appended_to(tmp_path, name):
     before = export(tmp_path / name).read_bytes()
     with pytest.raises(ExportError, match="use -O"):
@@ -144,10 +159,11 @@ def test_a_failed_export_leaves_the_old_file(tmp_path, append):
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [before]
 
 
-@pytest.mark.parametrize("read", [pd.read_csv, pd.read_parquet], ids=["csv", "parquet"])
-def test_scrapys_field_setting_chooses_and_renames_columns(tmp_path, read):
-    path = tmp_path / f"a.{read.__name__.removeprefix('read_')}"
-    frame = read(export(path, FEED_EXPORT_FIELDS={"stage": "阶段", "url": "网址"}))
+@pytest.mark.parametrize(
+    ("form", "read"), [("csv", pd.read_csv), ("parquet", pd.read_parquet), ("xlsx", pd.read_excel)]
+)
+def test_scrapys_field_setting_chooses_and_renames_columns(tmp_path, form, read):
+    frame = read(export(tmp_path / f"a.{form}", FEED_EXPORT_FIELDS={"stage": "阶段", "url": "网址"}))
     assert rows_of(frame) == [{"阶段": 2, "网址": page["url"]} for page in RECORDS]
 
 

@@ -33,7 +33,7 @@ def contents(folder):
 
 
 @pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
-@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv", "a.xml", "a.parquet", "corpus/"])
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json", "a.csv", "a.xml", "a.parquet", "a.xlsx", "corpus/"])
 @pytest.mark.parametrize("has_old", [True, False])
 def test_a_failed_export_leaves_all_as_it_was(tmp_path, name, has_old):
     if has_old:
