@@ -1,7 +1,6 @@
 """mainblock's public names and its console script."""
 
 import os
-import sys
 from collections.abc import Mapping
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -58,12 +57,7 @@ def extract(
 
 
 def main() -> None:
-    """Run Scrapy's command line with our project, from any folder."""
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "mainblock.crawler.settings")
-    if sys.argv[1:2] == ["extract"]:
-        from mainblock.crawler.cli.one_page import exit_if_file
+    """The `mainblock` command."""
+    from mainblock.crawler.cli.console import run
 
-        exit_if_file(sys.argv[2:])
-    from scrapy.cmdline import execute
-
-    execute()
+    run()

@@ -23,6 +23,7 @@ class PlainCommand(ScrapyCommand):
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
         parser.error = reject  # type: ignore[method-assign, assignment]
+        parser.usage = str(parser.usage).replace("scrapy", "mainblock", 1)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         """Scrapy sets up its log before `run`, and meets a wrong level or file there with a traceback."""

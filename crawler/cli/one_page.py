@@ -1,15 +1,13 @@
 """What `extract` does. It needs no Scrapy, whose import takes longer than all the rest of the work on a file."""
 
 import argparse
-import gc
 import os
 import re
 import sys
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mainblock.crawler.cli.failures import CommandError, exit_status, reject
+from mainblock.crawler.cli.failures import CommandError
 
 if TYPE_CHECKING:
     from mainblock.pipelines.options import Options
@@ -40,22 +38,6 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "-O", "--output", metavar="FILE", default="-", help="write FILE, replacing it")
 
 
-def exit_if_file(argv: list[str]) -> None:
-    """Do the command at once if it is about a file. It returns if anything in it needs Scrapy, such as a URL."""
-    parser = argparse.ArgumentParser(add_help=False)
-    parser.error = reject  # type: ignore[method-assign, assignment]
-    parser.add_argument("-s", "--set", action="append", default=[])
-    add_options(parser)
-    opts, args = parser.parse_known_args(argv)
-    if len(args) != 1 or not _is_file(args[0]) or not all("=" in each for each in opts.set):
-        return
-    gc.disable()  # the process is about to end, and most of its objects come from imports
-    settings = vars(import_module(os.environ["SCRAPY_SETTINGS_MODULE"])) | dict(each.split("=", 1) for each in opts.set)
-    status = exit_status(lambda: extract(args[0], opts, settings))
-    gc.freeze()
-    sys.exit(status)
-
-
 def extract(
     name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Input] | None = None
 ) -> None:
@@ -67,7 +49,7 @@ def extract(
     form = opts.format or ("text" if opts.whole else "json")
     options = read_options(settings, "all") if form == "json" else read_options(settings, "all", form)
     url = _address(opts.url) if opts.url else None
-    given = fetch(name) if fetch and not _is_file(name) else Input(_read(name))
+    given = fetch(name) if fetch and not is_file(name) else Input(_read(name))
     result = _render(given._replace(url=url or given.url), options, form, opts)
     with open_output(opts.output) as file:
         # `main_block` indexes the whole page's text, so only a terminal gets a line end after that.
@@ -75,7 +57,7 @@ def extract(
         file.write((result if is_exact or not result else result + "\n").encode())
 
 
-def _is_file(name: str) -> bool:
+def is_file(name: str) -> bool:
     return name == "-" or os.path.isfile(name) or bool(_FILE_NAME.fullmatch(name))
 
 

@@ -2,6 +2,8 @@
 
 import argparse
 import logging
+from functools import partial
+from typing import Any
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
@@ -14,8 +16,20 @@ from mainblock.crawler.cli.launch import is_log_level_chosen, run_spider
 class Command(PlainCommand, crawl.Command):
     requires_crawler_process = True
 
+    def syntax(self) -> str:
+        return "SPIDER -a NAME=VALUE ... [-O FILE] [options]"
+
     def short_desc(self) -> str:
-        return "Crawl a site (site -a url=URL) or replay archives (warc -a path=PATH)"
+        return "Crawl a site, or replay archives or saved pages, into the store and a file"
+
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.print_help = partial(self._print_help, parser)  # type: ignore[method-assign]
+
+    def _print_help(self, parser: argparse.ArgumentParser, file: Any = None) -> None:
+        from mainblock.crawler.cli.spider_help import describe_spiders
+
+        print(parser.format_help(), describe_spiders(self.settings), sep="\n", file=file)
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
