@@ -9,8 +9,9 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from mainblock.crawler.frontier.backend import Pass
-from mainblock.crawler.frontier.policy import Frontier, Manners, Work
+from mainblock.crawler.frontier.policy import Frontier, Work
 from mainblock.crawler.frontier.redis import RedisBackend
+from mainblock.crawler.frontier.schedule import Manners
 from tests.support.runs import User
 from tests.support.servers import RedisServer, wait_until
 from tests.support.sites import Site, listing, story, tree

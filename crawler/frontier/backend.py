@@ -1,12 +1,15 @@
-"""What a frontier asks of SQLite or Redis. Times are seconds on the back end's own clock."""
+"""The steps that SQLite and Redis carry out atomically. Times are seconds on the back end's own clock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from mainblock.pipelines.outages import ServiceError
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 has the same tables and keys. Its work has fewer fields, and its news fewer kinds."""
 PRIORITIES = 5
+LONGEST_WAIT = 60
 NO_HOST = ""
 """The host of work that needs no politeness."""
 
@@ -19,6 +22,30 @@ class Entry(NamedTuple):
     attempts: int
     deaths: int
     """How many workers fell silent while they held it."""
+
+
+class HostState(NamedTuple):
+    """A host that has work queued."""
+
+    name: str
+    wait: float
+    """Until its next request may start."""
+    busy: int
+    """How many requests all workers have in flight."""
+    delay: float
+    concurrency: int
+    """The host's own delay and concurrency, or 0."""
+
+
+class Claim(NamedTuple):
+    """Asks for up to `count` leases of a host. It gets fewer if another worker was first."""
+
+    host: str
+    count: int  # type: ignore[assignment]
+    concurrency: int = 0
+    """With 0, the leases do not occupy the host, and need not wait for it."""
+    delay: float = 0
+    """Until the host's next request."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +61,7 @@ class Pass:
 @dataclass(frozen=True)
 class Status:
     current: Pass
+    format: int
     now: float
     started: float
     finished: float | None
@@ -53,12 +81,14 @@ class Changes:
     """Fingerprint, host, priority and payload. A fingerprint that the pass has seen is ignored."""
     fetched: list[str] = field(default_factory=list)
     """Leases that no longer occupy their host."""
+    vouched: list[str] = field(default_factory=list)
+    """Fetched leases that are known to kill no worker. If this worker dies, they come back without blame."""
     done: list[tuple[str, int, int]] = field(default_factory=list)
     """Leases that are acknowledged, with what each adds to the count of work done and to the pass's amount."""
     failed: list[tuple[str, str]] = field(default_factory=list)
     """Leases that are given up, with the cause."""
-    again: list[tuple[str, float, int]] = field(default_factory=list)
-    """Leases that go back: after how long, and with how many more attempts used."""
+    again: list[tuple[str, float, int, bool]] = field(default_factory=list)
+    """Leases that go back: after how long, with how many more attempts used, and whether behind all other work."""
     paces: list[tuple[str, float, int, float]] = field(default_factory=list)
     """A host's own delay and concurrency (negative to leave as is), and a pause from now."""
     news: list[str] = field(default_factory=list)
@@ -72,8 +102,8 @@ class Ask:
     """One more than in this worker's last exchange, unless an exchange was lost on either side."""
     lease_seconds: float
     want: int = 0
-    delay: float = 0
-    concurrency: int = 1
+    hosts: int = 0
+    """How many of the waiting hosts to report."""
     cap: int = 0
     """The amount that ends the pass, where each lease adds one at most."""
     news_read: int = 0
@@ -86,21 +116,34 @@ class Ask:
 
 @dataclass(slots=True)
 class Reply:
-    leases: list[Entry]
-    held: list[str] | None
-    """After a gap in the serial numbers: all that the back end believes this worker held before these leases."""
     news: list[str]
-    wait: float
-    """Until more work falls due by itself."""
     queued: int
     leased: int
     amount: int
     """What the pass has achieved, in the spider's own unit: pages or bytes."""
-    hosts: int
     workers: int
     is_capped: bool
     """The pass is over but for recording what was not visited, so leases now ignore politeness."""
     is_finished: bool
+    held: list[str] | None = None
+    """After a gap in the serial numbers: all that the back end believes this worker held before these leases."""
+    hosts: int = 0
+    """How many hosts have work queued."""
+    waiting: list[HostState] = field(default_factory=list)
+    """The first of them, the longest waiting first."""
+    has_later: bool = False
+    """Whether some work is put off until later."""
+    wait: float = LONGEST_WAIT
+    """Until more work falls due by itself."""
+    leases: list[Entry] = field(default_factory=list)
+
+    def grant(self, leases: list[Entry]) -> None:
+        self.leases = leases
+        self.queued -= len(leases)
+        self.leased += len(leases)
+
+
+Plan = Callable[[Reply], list[Claim]]
 
 
 class Backend(Protocol):
@@ -120,8 +163,12 @@ class Backend(Protocol):
     def requeue_failed(self) -> int:
         """Queue the failures afresh, and reopen the pass if there were any."""
 
-    def exchange(self, ask: Ask, changes: Changes) -> Reply | None:
-        """Apply changes, renew this worker's leases, requeue silent workers', and lease. None if the pass is gone."""
+    def exchange(self, ask: Ask, changes: Changes, plan: Plan) -> Reply | None:
+        """One worker's turn, in two steps. None if the pass is gone.
+
+        The report applies the changes, renews this worker's leases and requeues those of silent workers. Then, if
+        the worker wants work, the claims that `plan` makes of the report are granted in order, within `want` and `cap`.
+        """
 
     def read_note(self, name: str) -> bytes | None: ...
 
@@ -134,5 +181,5 @@ class Backend(Protocol):
 
 
 def check_format(label: str, found: int) -> None:
-    if found != FORMAT:
-        raise ServiceError(f"the queue in {label} has format {found}; this mainblock reads format {FORMAT}")
+    if not 1 <= found <= FORMAT:
+        raise ServiceError(f"the queue in {label} has format {found}; this mainblock reads formats up to {FORMAT}")

@@ -23,7 +23,7 @@ if step == 'begin' then
   if (call('HGET', prefix .. 'pass', 'id') or '') ~= replacing then return 0 end
   clear()
   call('HSET', prefix .. 'pass', 'id', id, 'fixed', fixed, 'format', format, 'started', now,
-    'queued', 0, 'leased', 0, 'done', 0, 'amount', 0, 'hosts', 0)
+    'queued', 0, 'leased', 0, 'done', 0, 'amount', 0)
   call('ZADD', prefix .. 'workers', now + math.ceil(lease_seconds * 1000), worker)
   call('SADD', prefix .. 'supplying', worker)
   return call('SADD', KEYS[1], name)

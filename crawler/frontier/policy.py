@@ -2,17 +2,19 @@
 
 import asyncio
 import logging
-import random
 import uuid
+from collections import Counter
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import orjson
 
-from mainblock.crawler.frontier.backend import NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
+from mainblock.crawler.frontier.backend import FORMAT, NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
 from mainblock.crawler.frontier.fingerprints import fingerprint
 from mainblock.crawler.frontier.news import News, line_of
+from mainblock.crawler.frontier.schedule import Manners, Schedule
 from mainblock.pipelines.outages import Caller, ServiceError
 
 logger = logging.getLogger("mainblock")
@@ -21,6 +23,7 @@ LATECOMER_SECONDS = 60
 SUSPECT_AFTER_DEATHS = 2
 SET_ASIDE_AFTER_DEATHS = 4
 MAX_BACKOFF_SECONDS = 600
+SUSPECT_WAIT_SECONDS = 0.2
 
 
 class Entrance(StrEnum):
@@ -43,6 +46,8 @@ class Work(NamedTuple):
     source: int = 0
     note: str = ""
     hops: int = 0
+    linked_from: str = ""
+    link_text: str = ""
 
     def pack(self) -> str:
         """JSON without the empty fields at the end, since a queue holds millions of these."""
@@ -67,13 +72,8 @@ class Lease:
         return self.entry.deaths >= SET_ASIDE_AFTER_DEATHS
 
 
-@dataclass(frozen=True)
-class Manners:
-    """How hard all workers together may press one host."""
-
-    delay: float = 0
-    jitter: float = 0
-    concurrency: int = 1
+def backoff(attempts: int, at_least: float = 0, first: float = 1) -> float:
+    return float(min(max(first * 2 ** min(attempts, 20), at_least), MAX_BACKOFF_SECONDS))
 
 
 class Frontier:
@@ -85,8 +85,13 @@ class Frontier:
         self.backend = backend
         self.manners = manners
         self.call = Caller(patience, backend.is_shared)
-        self.ask = Ask("", uuid.uuid4().hex[:16], 0, lease_seconds, concurrency=manners.concurrency, is_supplying=True)
+        self.ask = Ask("", uuid.uuid4().hex[:16], 0, lease_seconds, is_supplying=True)
+        self.schedule = Schedule(manners)
+        self.away: set[str] = set()
+        """Hosts that have stayed away so long that their work alone is not worth waiting for."""
         self.in_hand: dict[str, Lease] = {}
+        self.fetching = Counter[str]()
+        """How many requests this worker has in flight to each host."""
         self.news: dict[str, None] = {}
         """What any worker has announced in this pass, in order."""
         self.gaps = 0
@@ -120,9 +125,15 @@ class Frontier:
     def fetched(self, lease: Lease) -> None:
         """The host may have its next request while this page is analysed and stored."""
         if lease.is_fetching:
-            lease.is_fetching = False
+            self._end_request(lease)
             self._changes.fetched.append(lease.entry.payload)
             self.has_changes.set()
+
+    def vouch(self, lease: Lease) -> None:
+        """The work has been through the analysis, so it is not to blame if this worker dies while it waits."""
+        self.fetched(lease)
+        lease.entry = lease.entry._replace(deaths=0)
+        self._changes.vouched.append(lease.entry.payload)
 
     def acknowledge(self, lease: Lease, amount: int = 0, counts: bool = True) -> None:
         """Call this once the outcome is stored. Work added before it reaches the back end no later than it does."""
@@ -131,18 +142,13 @@ class Frontier:
     def fail(self, lease: Lease, cause: str) -> None:
         self._changes.failed.append((self._end(lease), cause))
 
-    def release(self, lease: Lease, delay: float = 0) -> None:
-        self._changes.again.append((self._end(lease), delay, 0))
+    def release(self, lease: Lease, delay: float = 0, is_last: bool = False) -> None:
+        """Queue the work again, without counting this as an attempt."""
+        self._changes.again.append((self._end(lease), delay, 0, is_last))
 
-    def retry(self, lease: Lease, most: int, at_least: float = 0, pauses_host: bool = False) -> bool:
-        """Queue the work again after a growing delay. False if it has had `most` retries, and is still in hand."""
-        delay = min(max(2.0 ** min(lease.entry.attempts, 20), at_least), MAX_BACKOFF_SECONDS)
-        may_retry = lease.entry.attempts < most
-        if pauses_host and (may_retry or at_least):
-            self.pace(lease.entry.host, pause=delay if may_retry else min(at_least, MAX_BACKOFF_SECONDS))
-        if may_retry:
-            self._changes.again.append((self._end(lease), delay, 1))
-        return may_retry
+    def retry(self, lease: Lease, at_least: float = 0) -> None:
+        """Queue the work again, after a delay that grows with each attempt."""
+        self._changes.again.append((self._end(lease), backoff(lease.entry.attempts, at_least), 1, False))
 
     def pace(self, host: str, delay: float = -1, concurrency: int = -1, pause: float = 0) -> None:
         """Give a host a longer delay or a concurrency of its own, or leave it alone for a while."""
@@ -166,9 +172,9 @@ class Frontier:
         changes, self._changes = self._changes, Changes()
         self.has_changes.clear()
         self.ask.serial += 1
-        jitter = random.uniform(-self.manners.jitter, self.manners.jitter)
-        ask = replace(self.ask, want=want, delay=max(0.0, self.manners.delay * (1 + jitter)))
-        reply = await self.call(lambda: self.backend.exchange(ask, changes))
+        ask = replace(self.ask, want=want, hosts=want + self.schedule.look_ahead + len(self.away))
+        plan = partial(self.schedule.plan, want=want, fetching=self.fetching.copy())
+        reply = await self.call(lambda: self.backend.exchange(ask, changes, plan))
         if reply is None:
             raise await self._explain_loss()
         if reply.held is not None:
@@ -178,7 +184,15 @@ class Frontier:
         leases = [lease for entry in reply.leases if (lease := self._accept(entry, reply.is_capped))]
         return leases, reply
 
+    def is_stalled(self, reply: Reply) -> bool:
+        """Whether all the work that is left belongs to hosts that are away."""
+        if reply.leased or reply.has_later or not 0 < reply.hosts == len(reply.waiting):
+            return False
+        return all(host.name in self.away for host in reply.waiting)
+
     def _way_in(self, found: Status, wanted: Pass, restart: bool, retry_failed: bool) -> Entrance:
+        if found.format < FORMAT and found.finished is None:
+            wanted = _as_before_upgrade(wanted, found.current)
         is_same_job = (found.current.spider, found.current.signature) == (wanted.spider, wanted.signature)
         if found.finished is None and found.workers:
             # Workers that are all started with restart=true mean one new pass, not one each.
@@ -209,19 +223,30 @@ class Frontier:
         # One suspect at a time, so that a page that kills workers takes no others with it.
         must_wait = lease.is_suspect and any(other.is_suspect for other in self.in_hand.values())
         self.in_hand[entry.payload] = lease
+        if lease.is_fetching:
+            self.fetching[entry.host] += 1
         if must_wait and not is_capped:
-            self.release(lease, delay=0.2)
+            self.release(lease, delay=SUSPECT_WAIT_SECONDS)
             return None
         return lease
 
     def _end(self, lease: Lease) -> str:
         del self.in_hand[lease.entry.payload]
+        if lease.is_fetching:
+            self._end_request(lease)
         self.has_changes.set()
         return lease.entry.payload
 
+    def _end_request(self, lease: Lease) -> None:
+        lease.is_fetching = False
+        self.fetching[lease.entry.host] -= 1
+        if not self.fetching[lease.entry.host]:
+            del self.fetching[lease.entry.host]
+
     def _ending(self) -> set[str]:
         changes = self._changes
-        return {*dict(changes.failed), *(change[0] for change in (*changes.done, *changes.again))}
+        ended: list[tuple[Any, ...]] = [*changes.failed, *changes.done, *changes.again]
+        return {payload for payload, *_ in ended}
 
     def _close_gap(self, held: list[str]) -> None:
         """An answer was lost, the back end went back in time, or it took this worker for dead."""
@@ -229,7 +254,7 @@ class Frontier:
         self.ask.news_read = 0
         self.ask.is_supplying = True
         unknown = set(held) - self.in_hand.keys() - self._ending()
-        self._changes.again += [(payload, 0, 0) for payload in unknown]
+        self._changes.again += [(payload, 0, 0, False) for payload in unknown]
         self._changes.news += self._announced
         self.has_changes.set()
 
@@ -240,3 +265,11 @@ class Frontier:
             f"{self.backend.label} no longer has this crawl: it came back empty, or the crawl was forgotten. "
             "The pass is not finished; what is stored is safe, and the same command starts a new pass"
         )
+
+
+def _as_before_upgrade(wanted: Pass, found: Pass) -> Pass:
+    """An upgrade brings new models and new terms. That alone must not cost the pass that it has interrupted."""
+    models, _ = found.signature.split(" ", 1)
+    _, input_signature = wanted.signature.split(" ", 1)
+    terms = {name: value for name, value in wanted.terms.items() if name in found.terms}
+    return replace(wanted, signature=f"{models} {input_signature}", terms=terms)

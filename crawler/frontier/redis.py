@@ -1,5 +1,6 @@
-"""The shared frontier. Each step is one script, so any number of workers need no coordinator."""
+"""The shared frontier. Each step is one call of a script, so any number of workers need no coordinator."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -17,7 +18,9 @@ from mainblock.crawler.frontier.backend import (
     Ask,
     Changes,
     Entry,
+    HostState,
     Pass,
+    Plan,
     Reply,
     Status,
     check_format,
@@ -26,7 +29,15 @@ from mainblock.crawler.frontier.fingerprints import SHARDS
 from mainblock.pipelines.outages import ServiceError, Unavailable, redact
 
 CRAWLS = "mainblock:crawls"
-_MAY_PASS = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError)
+_MAY_PASS = (
+    redis.ConnectionError,  # also while Redis loads its data
+    redis.TimeoutError,
+    redis.ReadOnlyError,
+    redis.exceptions.MasterDownError,
+    redis.exceptions.TryAgainError,
+)
+# Inside a script or a transaction, these codes come after other words.
+_PASSING_CODES = re.compile(r"\b(?:BUSY|LOADING|MASTERDOWN|NOREPLICAS|READONLY)\b|MASTER is down")
 
 
 class RedisBackend:
@@ -71,11 +82,12 @@ class RedisBackend:
             (seconds, microseconds), fields, failed, workers, rates = pipeline.execute()
         if not fields:
             return None
-        check_format(self.label, int(fields.get(b"format", 0)))
+        check_format(self.label, format := int(fields.get(b"format", 0)))
         now = seconds + microseconds / 1e6
         live = [worker for worker, expiry in workers if expiry / 1000 > now]
         return Status(
             current=Pass(**orjson.loads(fields[b"fixed"])),
+            format=format,
             now=now,
             started=int(fields[b"started"]) / 1000,
             finished=int(fields[b"finished"]) / 1000 if b"finished" in fields else None,
@@ -93,15 +105,17 @@ class RedisBackend:
     def requeue_failed(self) -> int:
         return self._step("requeue_failed")
 
-    def exchange(self, ask: Ask, changes: Changes) -> Reply | None:
-        with self._errors():
-            answer = self._exchange(args=[self._prefix, orjson.dumps(ask), orjson.dumps(changes), PRIORITIES])
-        if not answer:
+    def exchange(self, ask: Ask, changes: Changes, plan: Plan) -> Reply | None:
+        if (fields := self._turn("report", ask, changes)) is None:
             return None
         # Lua writes an empty list as an empty object.
-        fields: dict[str, Any] = {name: [] if value == {} else value for name, value in orjson.loads(answer).items()}
-        fields["leases"] = [Entry(*entry) for entry in fields["leases"]]
-        return Reply(held=fields.pop("held", None), **fields)
+        fields.update({name: [] for name, value in fields.items() if value == {}})
+        reply = Reply(**fields)
+        reply.waiting = [HostState(*host) for host in reply.waiting]
+        if reply.waiting and (claims := plan(reply)):
+            granted = self._turn("claim", ask, [tuple(claim) for claim in claims])
+            reply.grant([Entry(*entry) for entry in granted or ()])
+        return reply
 
     def read_note(self, name: str) -> bytes | None:
         with self._errors():
@@ -118,6 +132,11 @@ class RedisBackend:
     def close(self) -> None:
         self._redis.close()
 
+    def _turn(self, step: str, ask: Ask, argument: object) -> Any:
+        with self._errors():
+            answer = self._exchange(args=[self._prefix, step, PRIORITIES, orjson.dumps(ask), orjson.dumps(argument)])
+        return orjson.loads(answer) if answer else None
+
     def _step(self, step: str, *arguments: str | bytes | float) -> int:
         with self._errors():
             return int(self._passes(keys=[CRAWLS], args=[self._prefix, step, PRIORITIES, SHARDS, *arguments]))
@@ -127,7 +146,7 @@ class RedisBackend:
         try:
             yield
         except redis.RedisError as error:
-            is_busy = str(error).startswith(("BUSY", "MASTERDOWN", "LOADING"))
+            is_busy = _PASSING_CODES.search(str(error))
             may_pass = is_busy or (isinstance(error, _MAY_PASS) and not isinstance(error, redis.AuthenticationError))
             cause = redact(self._url, within=str(error))
             raise (Unavailable if may_pass else ServiceError)(f"{self.label}: {cause}") from None

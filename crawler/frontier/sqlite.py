@@ -3,18 +3,30 @@
 import fcntl
 import hashlib
 import time
-from collections import deque
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 import orjson
 
-from mainblock.crawler.frontier.backend import FORMAT, NO_HOST, Ask, Changes, Entry, Pass, Reply, Status, check_format
+from mainblock.crawler.frontier.backend import (
+    FORMAT,
+    PRIORITIES,
+    Ask,
+    Changes,
+    Claim,
+    Entry,
+    HostState,
+    Pass,
+    Plan,
+    Reply,
+    Status,
+    check_format,
+)
 from mainblock.pipelines.outages import ServiceError
 from mainblock.pipelines.store.database import Row, Sqlite
 
-# A piece of work is queued, due later, fetching (it occupies its host), held, or failed. When done, it is deleted.
+# A piece of work is queued, due later, fetching (it occupies its host), held, vouched, or failed.
+# When done, it is deleted.
 _SCHEMA = """
 CREATE TABLE queue_passes (
     crawl INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, format INTEGER NOT NULL, id TEXT NOT NULL,
@@ -39,6 +51,7 @@ CREATE TABLE queue_notes (crawl INTEGER, name TEXT, value BLOB, PRIMARY KEY (cra
 """
 _TABLES = ("passes", "seen", "work", "hosts", "workers", "news", "notes")
 _LEASE = "crawl = :crawl AND worker = :worker AND payload = :payload"
+_BUSY = "SELECT COUNT(*) FROM queue_work WHERE crawl = :crawl AND state = 'fetching' AND host = queue_hosts.host"
 
 
 class SqliteBackend:
@@ -86,7 +99,7 @@ class SqliteBackend:
     def status(self) -> Status | None:
         if not self._has_tables() or not self._run("SELECT 1 FROM queue_passes WHERE crawl = :crawl"):
             return None
-        check_format(self.label, self._value("SELECT format FROM queue_passes WHERE crawl = :crawl"))
+        check_format(self.label, format := self._value("SELECT format FROM queue_passes WHERE crawl = :crawl"))
         now = time.time()
         [(fixed, started, finished, undone, done)] = self._run(
             "SELECT fixed, started, finished, undone, done FROM queue_passes WHERE crawl = :crawl"
@@ -97,7 +110,7 @@ class SqliteBackend:
         failed = self._value("SELECT COUNT(*) FROM queue_work WHERE crawl = :crawl AND state = 'failed'")
         leased = self._count_leased()
         current = Pass(**orjson.loads(fixed))
-        return Status(current, now, started, finished, undone - leased, leased, done, failed, workers, rate)
+        return Status(current, format, now, started, finished, undone - leased, leased, done, failed, workers, rate)
 
     def begin(self, new: Pass, replacing: str, worker: str, lease_seconds: float) -> None:
         with self._database.transaction():
@@ -111,7 +124,7 @@ class SqliteBackend:
                 "INSERT INTO queue_passes (crawl, name, format, id, fixed, started) VALUES (?, ?, ?, ?, ?, ?)",
                 [self._crawl, self._name, FORMAT, new.id, orjson.dumps(new), time.time()],
             )
-            self._renew(Ask(new.id, worker, 0, lease_seconds, is_supplying=True), time.time())
+            self._renew(Ask(new.id, worker, 0, lease_seconds), is_supplying=True)
 
     def requeue_failed(self) -> int:
         with self._database.transaction():
@@ -124,15 +137,18 @@ class SqliteBackend:
                 self._run(reopen, count=len(rows))
             return len(rows)
 
-    def exchange(self, ask: Ask, changes: Changes) -> Reply | None:
+    def exchange(self, ask: Ask, changes: Changes, plan: Plan) -> Reply | None:
         with self._database.transaction():
-            select = "SELECT finished, capped, undone, done, amount FROM queue_passes WHERE crawl = :crawl AND id = :id"
+            select = "SELECT finished, capped, undone, amount FROM queue_passes WHERE crawl = :crawl AND id = :id"
             if not (rows := self._run(select, id=ask.pass_id)):
                 return None
-            finished, is_capped, undone, done, amount = rows[0]
-            reply = Reply([], None, [], 60, 0, 0, amount, 1, 1, bool(is_capped) or ask.is_capping, finished is not None)
+            finished, is_capped, undone, amount = rows[0]
+            reply = Reply([], undone, 0, amount, 1, bool(is_capped) or ask.is_capping, finished is not None)
             if not reply.is_finished:
-                self._take_turn(ask, changes, reply, undone, done)
+                self._report(ask, changes, reply)
+            if ask.want and reply.queued:
+                self._list_waiting(ask, reply)
+                self._grant(ask, plan(reply), reply)
             news = "SELECT text FROM queue_news WHERE crawl = :crawl AND number >= :first ORDER BY number"
             reply.news = [text for (text,) in self._run(news, first=ask.news_read if reply.held is None else 0)]
             return reply
@@ -156,40 +172,27 @@ class SqliteBackend:
         if self._lock:
             self._lock.close()
 
-    def _take_turn(self, ask: Ask, changes: Changes, reply: Reply, undone: int, done: int) -> None:
-        now = time.time()
-        undone += self._add(changes.add) - self._give_up(ask.worker, changes.failed)
+    def _report(self, ask: Ask, changes: Changes, reply: Reply) -> None:
+        undone = reply.queued + self._add(changes.add)
+        done = 0
         for payload, count, amount in changes.done:
             if self._run(f"DELETE FROM queue_work WHERE {_LEASE} RETURNING 1", worker=ask.worker, payload=payload):
-                undone, done, reply.amount = undone - 1, done + count, reply.amount + amount
-        self._apply_rest(ask.worker, changes, now)
-        workers = self._run("SELECT worker, expiry, serial, is_supplying FROM queue_workers WHERE crawl = :crawl")
-        if next((serial for worker, _, serial, _ in workers if worker == ask.worker), 0) + 1 != ask.serial:
-            held = self._run("SELECT payload FROM queue_work WHERE crawl = :crawl AND worker = :w", w=ask.worker)
-            reply.held = [payload for (payload,) in held]
-            ask = replace(ask, is_supplying=True)
-        self._renew(ask, now)
-        is_supplied = ask.is_supplying
-        for worker, expiry, _, is_supplying in workers:
-            if worker != ask.worker and expiry < now:
-                self._dismiss(worker, deaths=1)
-            elif worker != ask.worker:
-                reply.workers, is_supplied = reply.workers + 1, is_supplied or is_supplying
-        if ask.is_leaving:
-            self._dismiss(ask.worker, deaths=0)
+                undone -= 1
+                done += count
+                reply.amount += amount
+        for payload, cause in changes.failed:
+            fail = f"UPDATE queue_work SET state = 'failed', worker = NULL, cause = :cause WHERE {_LEASE} RETURNING 1"
+            undone -= len(self._run(fail, worker=ask.worker, payload=payload, cause=cause))
+        self._apply_rest(ask.worker, changes)
+        is_supplied = self._call_roll(ask, reply)
 
-        reply.is_capped = reply.is_capped or 0 < ask.cap <= reply.amount
-        want, leased = ask.want, self._count_leased()
-        if ask.cap and not reply.is_capped:
-            want = min(want, ask.cap - reply.amount - leased)
-        if want > 0:
-            self._lease(ask, want, now, reply)
-        reply.leased = leased + len(reply.leases)
+        reply.leased = self._count_leased()
         reply.queued = undone - reply.leased
+        reply.is_capped = reply.is_capped or 0 < ask.cap <= reply.amount
         reply.is_finished = not (undone or is_supplied or ask.is_leaving)
         self._database.run(
-            "UPDATE queue_passes SET finished = ?, capped = ?, undone = ?, done = ?, amount = ? WHERE crawl = ?",
-            [now if reply.is_finished else None, reply.is_capped, undone, done, reply.amount, self._crawl],
+            "UPDATE queue_passes SET finished = ?, capped = ?, undone = ?, done = done + ?, amount = ? WHERE crawl = ?",
+            [time.time() if reply.is_finished else None, reply.is_capped, undone, done, reply.amount, self._crawl],
         )
         if reply.is_finished:
             self._run("DELETE FROM queue_workers WHERE crawl = :crawl")
@@ -202,22 +205,17 @@ class SqliteBackend:
             self._mark_host(str(host), has_work=True)
         return len(new)
 
-    def _give_up(self, worker: str, failures: list[tuple[str, str]]) -> int:
-        fail = f"UPDATE queue_work SET state = 'failed', worker = NULL, cause = :cause WHERE {_LEASE} RETURNING 1"
-        return sum(len(self._run(fail, worker=worker, payload=payload, cause=cause)) for payload, cause in failures)
-
-    def _apply_rest(self, worker: str, changes: Changes, now: float) -> None:
-        for payload, delay, attempts in changes.again:
-            self._run(
-                f"UPDATE queue_work SET state = 'later', worker = NULL, due = :due, attempts = attempts + :more "
-                f"WHERE {_LEASE}",
-                worker=worker,
-                payload=payload,
-                due=now + delay,
-                more=attempts,
-            )
-        for payload in changes.fetched:
-            self._run(f"UPDATE queue_work SET state = 'held' WHERE {_LEASE}", worker=worker, payload=payload)
+    def _apply_rest(self, worker: str, changes: Changes) -> None:
+        now = time.time()
+        for payload, delay, attempts, is_last in changes.again:
+            update = "state = 'later', worker = NULL, due = :due, attempts = attempts + :attempts"
+            if is_last:
+                update += f", priority = {PRIORITIES - 1}, id = (SELECT MAX(id) + 1 FROM queue_work)"
+            again = f"UPDATE queue_work SET {update} WHERE {_LEASE}"
+            self._run(again, worker=worker, payload=payload, due=now + delay, attempts=attempts)
+        for state, payloads in (("held", changes.fetched), ("vouched", changes.vouched)):
+            for payload in payloads:
+                self._run(f"UPDATE queue_work SET state = '{state}' WHERE {_LEASE}", worker=worker, payload=payload)
         for host, delay, concurrency, pause in changes.paces:
             self._run("INSERT OR IGNORE INTO queue_hosts (crawl, host) VALUES (:crawl, :host)", host=host)
             self._run(
@@ -232,68 +230,78 @@ class SqliteBackend:
             last = "SELECT MAX(number) FROM queue_news WHERE crawl = :crawl"
             self._run(f"INSERT INTO queue_news VALUES (:crawl, coalesce(({last}), -1) + 1, :text)", text=text)
 
-    def _renew(self, ask: Ask, now: float) -> None:
+    def _call_roll(self, ask: Ask, reply: Reply) -> bool:
+        """Renew this worker, dismiss the silent ones, and say whether any worker may still add work."""
+        last_serial, is_supplied = 0, False
+        roll = "SELECT worker, expiry, serial, is_supplying FROM queue_workers WHERE crawl = :crawl"
+        for worker, expiry, serial, is_supplying in self._run(roll):
+            if worker == ask.worker:
+                last_serial = serial
+            elif expiry < time.time():
+                self._dismiss(worker, deaths=1)
+            else:
+                reply.workers += 1
+                is_supplied = is_supplied or is_supplying
+        if has_gap := last_serial + 1 != ask.serial:
+            held = self._run("SELECT payload FROM queue_work WHERE crawl = :crawl AND worker = :w", w=ask.worker)
+            reply.held = [payload for (payload,) in held]
+        self._renew(ask, ask.is_supplying or has_gap)
+        if ask.is_leaving:
+            self._dismiss(ask.worker, deaths=0)
+        return is_supplied or ask.is_supplying or has_gap
+
+    def _renew(self, ask: Ask, is_supplying: bool) -> None:
         self._database.run(
             "INSERT OR REPLACE INTO queue_workers VALUES (?, ?, ?, ?, ?, ?)",
-            [self._crawl, ask.worker, now + ask.lease_seconds, ask.serial, ask.rate, ask.is_supplying],
+            [self._crawl, ask.worker, time.time() + ask.lease_seconds, ask.serial, ask.rate, is_supplying],
         )
 
     def _dismiss(self, worker: str, deaths: int) -> None:
         self._run(
-            "UPDATE queue_work SET state = 'later', worker = NULL, due = 0, deaths = deaths + :deaths "
-            "WHERE crawl = :crawl AND worker = :worker",
+            "UPDATE queue_work SET state = 'later', worker = NULL, due = 0, "
+            "deaths = iif(state = 'vouched', 0, deaths + :deaths) WHERE crawl = :crawl AND worker = :worker",
             worker=worker,
             deaths=deaths,
         )
         self._run("DELETE FROM queue_workers WHERE crawl = :crawl AND worker = :worker", worker=worker)
 
-    def _lease(self, ask: Ask, want: int, now: float, reply: Reply) -> None:
-        horizon = float("inf") if reply.is_capped else now
+    def _list_waiting(self, ask: Ask, reply: Reply) -> None:
+        now = time.time()
         due = "UPDATE queue_work SET state = 'queued', due = NULL WHERE crawl = :crawl AND due <= :now RETURNING host"
-        for (host,) in set(self._run(due, now=horizon)):
+        for (host,) in set(self._run(due, now=float("inf") if reply.is_capped else now)):
             self._mark_host(host, has_work=True)
-        fetching = "SELECT host, COUNT(*) FROM queue_work WHERE crawl = :crawl AND state = 'fetching' GROUP BY host"
-        busy: dict[str, int] = dict(self._run(fetching))
-        hosts = deque(
-            self._run(
-                "SELECT host, delay, concurrency FROM queue_hosts WHERE crawl = :crawl AND has_work = 1 "
-                "AND next <= :now ORDER BY next LIMIT :most",
-                now=horizon,
-                most=want + len(busy),
-            )
+        if next_due := self._value("SELECT MIN(due) FROM queue_work WHERE crawl = :crawl AND due IS NOT NULL"):
+            reply.has_later, reply.wait = True, next_due - now
+        rows = self._run(
+            f"SELECT host, next - :now, ({_BUSY}), delay, concurrency FROM queue_hosts "
+            "WHERE crawl = :crawl AND has_work = 1 ORDER BY next LIMIT :most",
+            now=now,
+            most=ask.hosts + 1,
         )
-        # Hosts take turns, the longest waiting first.
-        share = max(1, want // max(1, len(hosts)))
-        while hosts and (left := want - len(reply.leases)):
-            host, own_delay, concurrency = hosts.popleft()
-            is_polite, count = host != NO_HOST and not reply.is_capped, min(left, share)
-            delay = max(ask.delay, own_delay) if is_polite else 0
-            if is_polite:
-                count = min(1 if delay else count, (concurrency or ask.concurrency) - busy.get(host, 0))
-            if count > 0 and (entries := self._take(ask.worker, host, count, is_polite, now + delay)):
-                reply.leases += entries
-                busy[host] = busy.get(host, 0) + len(entries)
-                if not delay and len(entries) == count:
-                    hosts.append((host, own_delay, concurrency))
-        if len(reply.leases) < want:
-            [times] = self._run(
-                "SELECT (SELECT MIN(next) FROM queue_hosts WHERE crawl = :crawl AND has_work = 1 AND next > :now), "
-                "(SELECT MIN(due) FROM queue_work WHERE crawl = :crawl AND due IS NOT NULL)",
-                now=now,
-            )
-            reply.wait = min((moment - now for moment in times if moment is not None), default=60)
+        # One more than was asked for tells that there are more. Counting them all would take long.
+        reply.hosts, reply.waiting = len(rows), [HostState(*row) for row in rows[: ask.hosts]]
 
-    def _take(self, worker: str, host: str, count: int, is_polite: bool, next_request: float) -> list[Entry]:
+    def _grant(self, ask: Ask, claims: list[Claim], reply: Reply) -> None:
+        """The report was made in this same transaction, so each claim still holds."""
+        is_limited = ask.cap and not reply.is_capped
+        most = min(ask.want, ask.cap - reply.amount - reply.leased) if is_limited else ask.want
+        leases: list[Entry] = []
+        for claim in claims:
+            if (count := min(claim.count, most - len(leases))) > 0:
+                leases += self._take(ask.worker, claim, count)
+        reply.grant(leases)
+
+    def _take(self, worker: str, claim: Claim, count: int) -> list[Entry]:
         rows = self._run(
             "SELECT id, payload, host, attempts, deaths FROM queue_work "
             "WHERE crawl = :crawl AND state = 'queued' AND host = :host ORDER BY priority, id LIMIT :count",
-            host=host,
+            host=claim.host,
             count=count + 1,
         )
-        state = "fetching" if is_polite else "held"
+        state = "fetching" if claim.concurrency else "held"
         taken = [(state, worker, row[0]) for row in rows[:count]]
         self._database.run_many("UPDATE queue_work SET state = ?, worker = ? WHERE id = ?", taken)
-        self._mark_host(host, has_work=len(rows) > count, next_request=next_request if rows else 0)
+        self._mark_host(claim.host, has_work=len(rows) > count, next_request=time.time() + claim.delay)
         return [Entry(*row[1:]) for row in rows[:count]]
 
     def _mark_host(self, host: str, has_work: bool, next_request: float = 0) -> None:

@@ -13,7 +13,7 @@ from scrapy.http import Response
 from mainblock.crawler.archive import ArchiveError, Recorder
 from mainblock.crawler.bodies import declares_type, decode_body, is_html
 from mainblock.crawler.frontier.news import News
-from mainblock.crawler.frontier.policy import Frontier, Lease, Work
+from mainblock.crawler.frontier.policy import Frontier, Lease, Work, backoff
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
 from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
@@ -87,7 +87,10 @@ class Visitor:
             return Haul([*gates, *self._without_page(lease, SKIPPED, skip.cause, skip.detail)])
         except Failure as failure:
             retries = 0 if work.kind == GUESS else failure.retries
-            if self._frontier.retry(lease, retries, failure.wait or 0, pauses_host=failure.wait is not None):
+            if failure.wait is not None:
+                self._frontier.pace(lease.entry.host, pause=backoff(lease.entry.attempts, failure.wait))
+            if lease.entry.attempts < retries:
+                self._frontier.retry(lease, failure.wait or 0)
                 return None
             return Haul([*gates, *self._without_page(lease, FAILED, failure.cause, failure.detail)])
 

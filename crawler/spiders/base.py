@@ -19,7 +19,8 @@ from mainblock.crawler import arguments
 from mainblock.crawler.frontier.backend import Pass
 from mainblock.crawler.frontier.location import open_backend
 from mainblock.crawler.frontier.news import News
-from mainblock.crawler.frontier.policy import Entrance, Frontier, Lease, Manners, Work
+from mainblock.crawler.frontier.policy import Entrance, Frontier, Lease, Work
+from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.passes.delivery import Delivery
 from mainblock.crawler.passes.feeds import Feeds
 from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor

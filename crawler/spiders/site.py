@@ -11,7 +11,8 @@ from mainblock.crawler import arguments
 from mainblock.crawler.archive import ArchiveError, Recorder
 from mainblock.crawler.bodies import MAX_SITEMAP_BYTES
 from mainblock.crawler.frontier.news import News
-from mainblock.crawler.frontier.policy import Lease, Manners, Work
+from mainblock.crawler.frontier.policy import Lease, Work
+from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
 from mainblock.crawler.site.fetching import Fetcher
@@ -183,8 +184,7 @@ class SiteSpider(FrontierSpider):
 
     def _load(self) -> tuple[int, int]:
         """How many leases are being fetched, and how many pages wait for the pool or the store."""
-        fetching = sum(lease.is_fetching for lease in self.frontier.in_hand.values())
-        return fetching, self.delivery.backlog
+        return self.frontier.fetching.total(), self.delivery.backlog
 
     def _take_over_manners(self) -> Manners:
         settings = self.settings

@@ -2,15 +2,18 @@
 
 import asyncio
 import random
+import threading
 import time
 
 import pytest
 
 from mainblock.crawler.frontier.backend import Pass
-from mainblock.crawler.frontier.policy import SET_ASIDE_AFTER_DEATHS, Frontier, Manners, Work
+from mainblock.crawler.frontier.policy import SET_ASIDE_AFTER_DEATHS, Frontier, Work
 from mainblock.crawler.frontier.redis import RedisBackend
+from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.frontier.sqlite import SqliteBackend
 from mainblock.pipelines.outages import ServiceError, Unavailable
+from tests.support.servers import free_port
 
 EASY = Manners(concurrency=1000)
 
@@ -124,14 +127,67 @@ def test_hosts_take_turns(backend):
     assert sorted(one.urls(6)) == ["a0", "a1", "b0", "b1", "c0", "c1"]
 
 
+def test_hosts_that_do_not_answer_get_one_request_each_and_never_all_slots(backend):
+    one = Member(backend(), Manners(concurrency=4, slots=8))
+    for host in [*map(str, range(60)), "well"]:
+        one.queue(*(f"{host}-{number}" for number in range(4)), host=host)
+    one.pace("well", pause=0.001)
+    assert len({lease.entry.host for lease in one.turn(8)}) == len(one.in_hand) == 6
+    one.schedule.answering.add("well")
+    assert {url for _ in range(6) for url in one.urls(8 - len(one.in_hand))} == {"well-0", "well-1"}
+
+
+def test_work_can_be_put_behind_all_other_work(backend):
+    one = Member(backend())
+    one.queue("a", priority=0), one.queue("b", priority=4)
+    one.release(one.turn(1)[0], is_last=True)
+    assert one.urls() == ["b", "a"]
+
+
+def test_a_pass_is_stalled_when_only_hosts_that_are_away_have_work(backend):
+    one = Member(backend())
+    one.queue("a1"), one.queue("b1", host="b"), one.pace("a", pause=60), one.away.add("a")
+    [lease] = one.turn()
+    assert not one.is_stalled(one.reply)
+    one.acknowledge(lease), one.turn()
+    assert one.is_stalled(one.reply)
+
+
+def test_a_death_is_not_counted_against_work_that_was_vouched_for(backend):
+    one, two = Member(backend(), lease_seconds=0.01), Member(backend())
+    one.queue("a", "b")
+    one.vouch(one.turn()[0]), one.turn(0)
+    time.sleep(0.03)
+    assert sorted((lease.work.url, lease.entry.deaths) for lease in two.turn()) == [("a", 0), ("b", 1)]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "remedy"),
+    [
+        (["CONFIG SET min-replicas-to-write 1"], "CONFIG SET min-replicas-to-write 0"),
+        (["REPLICAOF 127.0.0.1 {closed}"], "REPLICAOF NO ONE"),
+        (["CONFIG SET replica-serve-stale-data no", "REPLICAOF 127.0.0.1 {closed}"], "REPLICAOF NO ONE"),
+    ],
+)
+def test_a_redis_in_a_failover_is_waited_for(redis_server, trouble, remedy):
+    one = Member(RedisBackend(redis_server.url, "crawl"))
+    one.queue("a")
+    for command in trouble:
+        redis_server.client.execute_command(*command.format(closed=free_port()).split())
+    with pytest.raises(Unavailable):
+        one.backend.write_note("name", b"value")
+    threading.Timer(0.3, redis_server.client.execute_command, remedy.split()).start()
+    assert [*one.urls(), *one.urls()] == ["a"]
+
+
 def test_a_failure_is_retried_later_then_kept_and_can_be_queued_again(backend):
     one = Member(backend())
     one.queue("a")
-    assert one.retry(one.turn()[0], most=1)
+    one.retry(one.turn()[0])
     assert one.urls() == [] and not one.reply.is_finished
     time.sleep(1.05)
     [lease] = one.turn()
-    assert not one.retry(lease, most=1)
+    assert lease.entry.attempts == 1
     one.fail(lease, "status 500")
     one.turn()
     assert one.reply.is_finished and backend().status().failed == 1
@@ -275,7 +331,7 @@ def test_forgetting_leaves_nothing_in_redis(redis_server):
 def test_a_queue_of_a_newer_format_is_refused(backend, monkeypatch):
     Member(backend())
     monkeypatch.setattr("mainblock.crawler.frontier.backend.FORMAT", 0)
-    with pytest.raises(ServiceError, match="has format 1"):
+    with pytest.raises(ServiceError, match="has format 2"):
         backend().status()
 
 
