@@ -1,6 +1,7 @@
 """The first item pipeline: a FetchedPage goes to the pool, and leaves as an AnalysedPage."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
@@ -8,10 +9,11 @@ from scrapy.exceptions import DropItem
 
 from mainblock.models.errors import PageError
 from mainblock.pipelines.items import AnalysedPage, FetchedPage
-from mainblock.pipelines.options import Options, number, read_options
+from mainblock.pipelines.options import Options, number, read_limits, read_options
 from mainblock.pipelines.outages import ServiceError
-from mainblock.pipelines.pool.pool import Pool, open_shared_file, usable_cores
-from mainblock.pipelines.results import analyse_page, failed_visit
+from mainblock.pipelines.pool.children import ANALYSIS, usable_cores
+from mainblock.pipelines.pool.pool import Pool
+from mainblock.pipelines.results import analyse_pages, visit_without_content
 from mainblock.pipelines.stopping import abort
 from mainblock.pipelines.store import Visit
 
@@ -34,18 +36,18 @@ class AnalysisPipeline:
         # scrapyd runs several jobs on each core, so there a job does not take them all.
         cores = 1 if hasattr(crawler.spider, "_job") else usable_cores()
         self._size = int(number(settings, "POOL_SIZE")) or cores
-        self._cpu_seconds = number(settings, "PAGE_SECONDS", 10)
+        self._limits = read_limits(settings)
+        self._analyse_pages = partial(analyse_pages, self.options, self.signature)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
     async def open_spider(self) -> None:
-        self.pool = Pool(self._size, self._cpu_seconds, "mainblock.pipelines.analysis", open_shared_file())
+        self.pool = Pool(self._size, self._limits, ANALYSIS)
 
     async def close_spider(self) -> None:
         await self.pool.close()
-        self.pool.shared_file.close()
 
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, FetchedPage):
@@ -64,6 +66,6 @@ class AnalysisPipeline:
 
     async def _analyse(self, page: FetchedPage) -> Visit:
         try:
-            return await self.pool.run(analyse_page, page, self.options, self.signature)
+            return await self.pool.run_batched(self._analyse_pages, page)
         except PageError as error:
-            return failed_visit(page, str(error))
+            return visit_without_content(page, error)

@@ -32,6 +32,10 @@ class FetchedPage:
     decode: Callable[[bytes], bytes] | None = field(default=None, repr=False)
     """Runs in the pool, and turns `body` into the page's own bytes."""
     survey: Survey | None = field(default=None, repr=False)
+    is_document: bool = False
+    """A PDF or an office file, and no HTML."""
+    linked_from: str | None = None
+    link_text: str | None = None
     ticket: int = field(default=0, repr=False)
     """Tells which lease the page belongs to, even if a user's pipeline hands on a copy."""
 

@@ -2,14 +2,19 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, field, fields
+from functools import cache
+from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mainblock.models.stages.thresholds import Thresholds
-from mainblock.models.weights import load_models
-from mainblock.pipelines.selectors import Selectors, read_selectors
+from mainblock.pipelines.pool.protocol import Limits
+
+# The models and the selectors load NumPy, which a crawl's main process needs only to check a user's own.
+if TYPE_CHECKING:
+    from mainblock.pipelines.selectors import Selectors
 
 FORMATS = ("text", "markdown", "xhtml")
 
@@ -25,12 +30,16 @@ class Options:
     extraction: str = "learned"
     model_dir: str | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    selectors: Mapping[str, Selectors] = field(default_factory=dict)
+    selectors: Mapping[str, "Selectors"] = field(default_factory=dict)
 
     @property
     def signature(self) -> str:
-        """Differs whenever the same page could give another record, the models' weights included."""
-        chosen = asdict(self) | {"model_dir": load_models(self.model_dir).digest}
+        """Differs whenever the same page could give another record: with other options, models or code."""
+        chosen = asdict(self) | {"code": _code_digest()}
+        if self.model_dir:
+            from mainblock.models.weights import load_models
+
+            chosen["model_dir"] = load_models(self.model_dir).digest
         return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -42,9 +51,14 @@ def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str 
         formats=tuple(sorted({_choice("formats", name, FORMATS) for name in formats.split(",")})),
         extraction=_choice("EXTRACTION", settings.get("EXTRACTION") or "learned", ("learned", "climb")),
         model_dir=str(Path(model_dir).expanduser().absolute()) if model_dir else None,
-        thresholds=_thresholds(settings.get("STAGE1_THRESHOLDS") or {}),
-        selectors=_selectors(settings.get("SELECTORS") or {}),
+        thresholds=_thresholds(settings.get("STAGE1_THRESHOLDS")),
+        selectors=_selectors(settings.get("SELECTORS")),
     )
+
+
+def read_limits(settings: Mapping[str, Any]) -> Limits:
+    usual = Limits()
+    return Limits(number(settings, "PAGE_SECONDS", usual.seconds), number(settings, "PAGE_MEGABYTES", usual.megabytes))
 
 
 def number(settings: Mapping[str, Any], name: str, default: float = 0, least: float = 0) -> float:
@@ -68,6 +82,10 @@ def _choice(name: str, value: str, known: tuple[str, ...]) -> str:
 
 
 def _thresholds(value: Any) -> dict[str, float]:
+    if not value:
+        return {}
+    from mainblock.models.stages.thresholds import Thresholds
+
     if isinstance(value, str) and not value.lstrip().startswith("{"):
         return asdict(Thresholds()) if _choice("STAGE1_THRESHOLDS", value, ("fitted", "paper")) == "paper" else {}
     known = tuple(threshold.name for threshold in fields(Thresholds))
@@ -80,7 +98,11 @@ def _thresholds(value: Any) -> dict[str, float]:
         raise OptionError(f"STAGE1_THRESHOLDS: each value must be a number, in {given}") from None
 
 
-def _selectors(value: Any) -> dict[str, Selectors]:
+def _selectors(value: Any) -> dict[str, "Selectors"]:
+    if not value:
+        return {}
+    from mainblock.pipelines.selectors import read_selectors
+
     by_host = _mapping("SELECTORS", value)
     try:
         return {_host(host): read_selectors(host, rules) for host, rules in by_host.items()}
@@ -100,3 +122,22 @@ def _mapping(name: str, value: Any) -> Mapping[str, Any]:
     if not isinstance(mapping, Mapping):
         raise OptionError(f"{name}: must be a dictionary or a JSON object")
     return mapping
+
+
+@cache
+def _code_digest() -> str:
+    """Of our source, word lists and weights. A version number would miss an upgrade from one commit to another."""
+    digest = hashlib.sha256()
+    for package in ("crawler", "pipelines", "models"):
+        for file in _shipped_files(files(f"mainblock.{package}")):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
+
+
+def _shipped_files(folder: Traversable) -> Iterator[Traversable]:
+    """The folder may be inside a zipped egg."""
+    for inside in sorted(folder.iterdir(), key=lambda inside: inside.name):
+        if inside.name.endswith((".py", ".txt", ".npz")):
+            yield inside
+        elif inside.name.isidentifier() and inside.name != "__pycache__" and inside.is_dir():
+            yield from _shipped_files(inside)

@@ -4,10 +4,22 @@ import hashlib
 
 import orjson
 
+from mainblock.models.errors import NoContent, PageError
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
 from mainblock.pipelines.record import Record
-from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, TOPIC, Content, Visit
+from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, SKIPPED, TOPIC, Content, Visit
+
+
+def analyse_pages(options: Options, signature: str, pages: list[FetchedPage]) -> list[Visit]:
+    """One task of the pool."""
+    visits = []
+    for page in pages:
+        try:
+            visits.append(analyse_page(page, options, signature))
+        except PageError as error:
+            visits.append(visit_without_content(page, error))
+    return visits
 
 
 def analyse_page(page: FetchedPage, options: Options, signature: str) -> Visit:
@@ -27,8 +39,9 @@ def analyse_page(page: FetchedPage, options: Options, signature: str) -> Visit:
     return Visit(page.key or page.url, page.url, outcome, None, record["reason"], page.depth, content, *validators)
 
 
-def failed_visit(page: FetchedPage, cause: str) -> Visit:
-    return Visit(page.key or page.url, page.url, FAILED, cause, depth=page.depth)
+def visit_without_content(page: FetchedPage, error: PageError) -> Visit:
+    outcome = SKIPPED if isinstance(error, NoContent) else FAILED
+    return Visit(page.key or page.url, page.url, outcome, str(error), depth=page.depth)
 
 
 def _content(record: Record, options: Options, signature: str, findings: bytes | None) -> Content:

@@ -42,7 +42,8 @@ def extract(
     name: str, opts: argparse.Namespace, settings: Mapping[str, Any], fetch: Callable[[str], Input] | None = None
 ) -> None:
     from mainblock.pipelines.export.output import open_output
-    from mainblock.pipelines.options import OptionError, read_options
+    from mainblock.pipelines.options import OptionError, read_limits, read_options
+    from mainblock.pipelines.single_page import run_within
 
     if opts.explain and (opts.whole or opts.format):
         raise OptionError("--explain writes an HTML page of its own, so it takes neither --whole nor --format")
@@ -50,7 +51,8 @@ def extract(
     options = read_options(settings, "all") if form == "json" else read_options(settings, "all", form)
     url = _address(opts.url) if opts.url else None
     given = fetch(name) if fetch and not is_file(name) else Input(_read(name))
-    result = _render(given._replace(url=url or given.url), options, form, opts)
+    given = given._replace(url=url or given.url)
+    result = run_within(read_limits(settings), given.body, _render, given, options, form, opts)
     with open_output(opts.output) as file:
         # `main_block` indexes the whole page's text, so only a terminal gets a line end after that.
         is_exact = opts.whole and form == "text" and not file.isatty()

@@ -48,6 +48,7 @@ class FrontierSpider(Spider):
         "crawl": "",
         "keep": "topic",
         "formats": "text,markdown",
+        "documents": "false",
         "restart": "false",
         "retry_failed": "false",
     }
@@ -55,6 +56,7 @@ class FrontierSpider(Spider):
 
     crawl: str
     given: dict[str, str]
+    reads_documents: bool
     manners = Manners()
     input_signature = ""
     terms: dict[str, str]
@@ -163,8 +165,11 @@ class FrontierSpider(Spider):
         arguments.check_scrapys_settings(self.settings)
         self._restart = arguments.flag("restart", given["restart"])
         self._retry_failed = arguments.flag("retry_failed", given["retry_failed"])
+        self.reads_documents = arguments.flag("documents", given["documents"])
         self.terms = {}
         default_name = self.configure()
+        if self.reads_documents:
+            self.terms["documents"] = "True"
         self.crawl = given["crawl"].strip() or default_name
         if not self.crawl.isprintable() or len(self.crawl) > 200:
             raise OptionError(f"crawl: {self.crawl[:200]!r} is no name; use up to 200 printable characters")
@@ -215,6 +220,7 @@ class FrontierSpider(Spider):
             logger.info("%s the crawl %s: %d done, %d to do", how.title(), self.crawl, status.done, status.queued)
         if status.current.terms != self.terms:
             logger.warning("The running pass has its own scope and limits, which hold: %s", status.current.terms)
+        self.reads_documents = "documents" in status.current.terms
         self.adopt(status.current.terms)
         is_shared = self.frontier.backend.is_shared
         started = datetime.fromtimestamp(status.started, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

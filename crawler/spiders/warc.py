@@ -19,7 +19,9 @@ from mainblock.crawler.spiders.base import FrontierSpider, short_hash, slug
 from mainblock.models.errors import PageError
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import OptionError, number
-from mainblock.pipelines.pool.pool import TASKS_IN_PIPE, Pool
+from mainblock.pipelines.pool.children import shared_file
+from mainblock.pipelines.pool.pool import Pool
+from mainblock.pipelines.pool.protocol import NO_LIMITS
 from mainblock.pipelines.stopping import close_soon
 from mainblock.pipelines.store import FAILED, SKIPPED, Visit
 
@@ -59,12 +61,10 @@ class WarcSpider(FrontierSpider):
         return f"warc-{slug(os.path.basename(path))}-{short_hash(path)}"
 
     def adopt(self, terms: dict[str, str]) -> None:
-        self._reader = Pool(1, 0, "mainblock.crawler.archive.shelves", self.analysis.pool.shared_file)
-        # Beyond the pool's own tasks, some pages are waiting for their commit.
-        self._window = self.analysis.pool.size * TASKS_IN_PIPE * 3
+        self._reader = Pool(1, NO_LIMITS, read_part.__module__)
 
     def room(self) -> int:
-        if self._unread or self.delivery.backlog >= self._window:
+        if self._unread or self.delivery.backlog >= self.analysis.pool.appetite:
             return 0
         return max(1, 16 // max(1, self._last_part_size))
 
@@ -76,7 +76,7 @@ class WarcSpider(FrontierSpider):
 
     async def fetch(self, lease: Lease) -> Haul:
         assert self._reader
-        work, file = lease.work, self._reader.shared_file.fileno()
+        work, file = lease.work, shared_file()
         shelf = self._shelves[lease] = min(set(range(len(self._shelves) + 1)) - set(self._shelves.values()))
         self._unread += 1
         try:

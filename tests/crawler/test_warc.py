@@ -6,7 +6,7 @@ import pytest
 
 from mainblock.crawler.archive import Recorder, read_archive
 from mainblock.crawler.archive.shelves import read_part, take_body
-from mainblock.pipelines.pool.pool import open_shared_file
+from mainblock.pipelines.pool.children import shared_file
 from tests.support.servers import wait_until
 from tests.support.sites import article, story
 
@@ -61,16 +61,15 @@ def test_a_files_parts_hold_each_capture_once_whoever_reads_them(tmp_path, form,
     if form != "by record":
         plain = gzip.decompress(path.read_bytes())
         path.write_bytes(gzip.compress(plain) if form == "whole" else plain)
-    with open_shared_file() as file:
-        positions, parts = [""], []
-        while positions[-1] is not None:
-            parts.append(read_part(path, positions[-1], file.fileno(), 0))
-            positions.append(parts[-1].rest)
-        assert [found.url for part in parts for found, _ in part.found] == [each.url for each in read_archive(path)]
-        assert len(parts) == 5 and sum(part.size for part in parts) == path.stat().st_size
-        for index in [*range(0, 5, stride), 3, 1]:
-            assert read_part(path, positions[index], file.fileno(), 0) == parts[index]
-        assert take_body(parts[1].found[0][1], None, False, b"") == article(64).encode()
+    positions, parts = [""], []
+    while positions[-1] is not None:
+        parts.append(read_part(path, positions[-1], shared_file(), 0))
+        positions.append(parts[-1].rest)
+    assert [found.url for part in parts for found, _ in part.found] == [each.url for each in read_archive(path)]
+    assert len(parts) == 5 and sum(part.size for part in parts) == path.stat().st_size
+    for index in [*range(0, 5, stride), 3, 1]:
+        assert read_part(path, positions[index], shared_file(), 0) == parts[index]
+    assert take_body(parts[1].found[0][1], None, False, b"") == article(64).encode()
 
 
 def test_a_cap_ends_a_replay(user):
