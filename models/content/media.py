@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 import numpy as np
 from lxml import etree
 
 from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.looks import Look
 from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
 from mainblock.models.page.walk import Page
 
@@ -18,7 +20,16 @@ _FILE = re.compile(
     re.IGNORECASE,
 )
 _IS_FURNITURE = tag_set("nav aside footer header")
+# A script that hands out one file. The query tells it from a page of downloads.
+_DOWNLOAD = re.compile(r"(?i)(?:down(?:load|file)|attach|getfile)\w{0,20}\.(?:jsp|php|as[ph]x?|do|action)\?")
+_NO_NAME = re.compile(r"(?i)\W*+(?:(?:click )?here|download|pdf|docx?|xlsx?|(?:点击|附件)?(?:下载|下載|查看))?\W*")
+_PATH_END = re.compile(r"(?<![^/])[^/?#]*(?=[?#]|$)")
+_NAME_PIECES = 40
 _ATTACHMENT_REACH = 12  # blocks after the body, where notices list their files
+_IMAGE_REACH = 3  # blocks before the body
+_ICON_SIZE = 32  # pixels
+_CAPTION_BLOCKS, _CAPTION_LENGTH = 3, 600  # at most
+_LEAST_KEPT_SHARE = 0.3  # of the text around a picture
 
 
 @dataclass(frozen=True)
@@ -28,55 +39,75 @@ class Image:
     alt: str
 
 
+@dataclass(frozen=True)
+class Attachment:
+    url: str
+    name: str
+
+
 def find_images(page: Page, kept: Bools, main: int) -> list[Image]:
     """Pictures in the main block, but for those in a box of their own with text that was not kept."""
     tree = page.tree
     images = main + np.flatnonzero(tree.tags[main : tree.end[main]] == TAG_CODES["img"])
     if not len(images) or not kept.any():
         return []
-    events, (first, last) = tree.opens[images], np.flatnonzero(kept)[[0, -1]]
-    holder = tree.nearest(page.stop_block > page.first_block)[images]
-    length, kept_length, linked = page.sum_inside(
-        np.column_stack((page.length, page.length * kept, page.length * page.link_share)), holder
-    ).T
-    following = np.searchsorted(page.first_piece, events)
-    in_figure = tree.within(tree.tags == TAG_CODES["figure"])[images]
-    is_caption = (page.stop_block[holder] - page.first_block[holder] <= 3) & (linked < 0.5 * length) & (length < 600)
-    is_caption &= in_figure | ((following > first) & (following <= last))
-    near = (following >= first - 3) & (following <= last + 1)
-    shown = ~tree.within(page.hidden & (page.stop_block == page.first_block))[images]
+    first, last = np.flatnonzero(kept)[[0, -1]]
+    next_block = page.first_piece.searchsorted(tree.opens[images])
+    is_near = (next_block >= first - _IMAGE_REACH) & (next_block <= last + 1)
+
+    holder = tree.nearest(page.stop_block > page.first_block)[images]  # the closest element with any text
+    lengths = np.column_stack((page.length, page.length * kept, page.length * page.link_share))
+    length, kept_length, linked_length = page.sum_inside(lengths, holder).T
+    has_caption = page.stop_block[holder] - page.first_block[holder] <= _CAPTION_BLOCKS
+    has_caption &= (length < _CAPTION_LENGTH) & (2 * linked_length < length)
+    has_caption &= tree.within(tree.tags == TAG_CODES["figure"])[images] | ((next_block > first) & (next_block <= last))
+    is_wanted = is_near & (has_caption | (kept_length > _LEAST_KEPT_SHARE * length))
+    is_wanted &= ~tree.within(page.hidden & (page.stop_block == page.first_block))[images]
+    is_wanted &= page.looks[images] & Look.FORMULA == 0
+
     found: dict[str, Image] = {}
-    for image in images[((kept_length > 0.3 * length) | is_caption) & near & shown].tolist():
+    for image in images[is_wanted].tolist():
         element = tree.elements[image]
-        if not page.pieces[tree.opens[image]] and (url := _image_url(page, element, page.classes[image])):
-            alt = " ".join(UNSEEN.sub("", element.get("alt", "")).split())
-            found.setdefault(url, Image(int(tree.opens[image]), url, alt))
+        if url := _image_url(page, element, page.classes[image]):
+            found.setdefault(url, Image(int(tree.opens[image]), url, _tidy(element.get("alt", ""))))
     return list(found.values())
 
 
 def _image_url(page: Page, image: etree._Element, classes: str) -> str | None:
-    if any((size := image.get(side, "")).isdecimal() and float(size) <= 32 for side in ("width", "height")):
+    if any((size := image.get(side, "")).isdecimal() and float(size) <= _ICON_SIZE for side in ("width", "height")):
         return None
-    candidates = [*map(image.get, _SOURCES), *(image.get("data-srcset") or image.get("srcset") or "").split()[:1]]
-    url = next(
-        filter(None, (page.document.link(source) for source in candidates if source and source[:5] != "data:")), None
-    )
+    sources = [*map(image.get, _SOURCES), *(image.get("data-srcset") or image.get("srcset") or "").split()[:1]]
+    urls = (page.document.link(source) for source in sources if source and not source.startswith("data:"))
+    url = next(filter(None, urls), None)
     return None if not url or _DECORATION.search(f"{classes} {url}".lower()) else url
 
 
-def find_attachments(page: Page, kept: Bools) -> list[str]:
+def find_attachments(page: Page, kept: Bools) -> list[Attachment]:
     """Links to documents and archives, in the kept text or just after it."""
     if not kept.any():
         return []
     tree, (first, last) = page.tree, np.flatnonzero(kept)[[0, -1]]
     reach = page.last_piece[min(last + _ATTACHMENT_REACH, len(kept) - 1)]
-    links = np.flatnonzero(
-        (tree.tags == TAG_CODES["a"]) & (tree.closes > page.first_piece[first]) & (tree.opens <= reach)
-    )
-    in_kept = kept[np.searchsorted(page.last_piece, tree.opens[links])]
-    urls = []
-    for link in links[in_kept | ~tree.within(_IS_FURNITURE[tree.tags])[links]].tolist():
-        href = page.hrefs[link]
-        if href and href[0] != "#" and _FILE.search(f"{href} {page.pieces[tree.opens[link]]}"):
-            urls.append(page.document.link(href))
-    return [url for url in dict.fromkeys(urls) if url]
+    is_link = tree.tags == TAG_CODES["a"]
+    links = np.flatnonzero(is_link & (tree.closes > page.first_piece[first]) & (tree.opens <= reach))
+    in_kept = kept[page.last_piece.searchsorted(tree.opens[links])]
+    links = links[in_kept | ~tree.within(_IS_FURNITURE[tree.tags])[links]]
+    names: dict[str, str] = {}
+    for link, start, stop in zip(links.tolist(), tree.opens[links].tolist(), tree.closes[links].tolist(), strict=True):
+        href, text = page.hrefs[link] or "#", "".join(page.pieces[start : min(stop, start + _NAME_PIECES)])
+        is_file = href[0] != "#" and (_FILE.search(f"{href} {text}") or _DOWNLOAD.search(href))
+        if is_file and (url := page.document.link(href)) and not url.startswith("mailto:"):
+            names[url] = names.get(url) or _given_name(tree.elements[link], _tidy(text))
+    return [Attachment(url, name or _tidy(unquote(_PATH_END.findall(url)[0]))) for url, name in names.items()]
+
+
+def _given_name(link: etree._Element, text: str) -> str:
+    """The link's text, unless that only says "download", or is cut short where an attribute has the file's name."""
+    if _FILE.search(text) and "…" not in text and "..." not in text:
+        return text
+    stated = _tidy(link.get("download") or link.get("title") or "")
+    return stated if _FILE.search(stated) or _NO_NAME.fullmatch(text) else text
+
+
+def _tidy(text: str) -> str:
+    return " ".join(UNSEEN.sub("", text).split())

@@ -8,6 +8,7 @@ from html import unescape
 from typing import Any
 
 import orjson
+from lxml import etree
 
 from mainblock.models.metadata.site import Site, read_site
 from mainblock.models.page.characters import UNSEEN
@@ -19,6 +20,12 @@ Thing = dict[str, Any]
 
 MAX_VALUE = 500
 _CONTROL = re.compile(r"[\x00-\x1f]")
+_MOST_AUTHORS = 50
+_MOST_SITES = 4
+_POSITION_DIGITS = 3
+# WeChat and its like fill in the date by script, from a variable.
+_SCRIPT_DATE = re.compile(r"""var (?:createTime|create_time|publish_time|ct) ?= ?["'](\d{4}-\d\d-\d\d|\d{10}\b)""")
+_HAS_DATE_TO_FILL = etree.XPath("boolean(descendant::em[@id='publish_time' or @id='post-date'][not(text())])")
 _WORK_TYPES = ("article", "posting", "report", "review", "recipe", "question", "howto", "blogpost")
 _PAGE_TYPES = ("page", "creativework")
 
@@ -43,6 +50,7 @@ class Declared:
     description: str
     article_body: str
     robots: list[str]
+    breadcrumbs: list[str]
     headline: list[int | None] = field(default_factory=list, compare=False)  # kept here once found
 
 
@@ -50,6 +58,7 @@ def read_declared(document: Document) -> Declared:
     """Call this before scripts are stripped from the tree."""
     meta: dict[str, list[str]] = {}
     things: list[Thing] = []
+    scripts: list[etree._Element] = []
     title = next_href = ""
     for element in document.root.iter("meta", "link", "script", "title"):
         tag, get = element.tag, element.get
@@ -63,6 +72,8 @@ def read_declared(document: Document) -> Declared:
         elif tag == "script":
             if "ld+json" in get(b"type", ""):
                 things += _read_json_ld(element.text or "")
+            else:
+                scripts.append(element)
         elif not title and next(element.iterancestors("svg"), None) is None:
             title = element.text or ""
 
@@ -72,9 +83,9 @@ def read_declared(document: Document) -> Declared:
     typed = [(thing, kind) for thing in things for kind in _types(thing)]
     works = [thing for thing, kind in typed if kind.endswith(_WORK_TYPES)][:1]
     pages = [thing for thing, kind in typed if kind.endswith(_PAGE_TYPES)][:1]
-    sites = [thing for thing, kind in typed if kind.endswith(("website", "organization"))][:4]
+    sites = [thing for thing, kind in typed if kind.endswith(("website", "organization"))][:_MOST_SITES]
     by_id = {thing["@id"]: thing for thing in things if isinstance(thing.get("@id"), str) and "name" in thing}
-    tagged_authors = ["; ".join(meta[name][:50]) for name in _meta_names("author") if name in meta]
+    tagged_authors = ["; ".join(meta[name][:_MOST_AUTHORS]) for name in _meta_names("author") if name in meta]
     if meta.get("twitter:label1", [""])[0].lower() in phrases("by"):
         tagged_authors += meta.get("twitter:data1", [])
     titles = _tidy([*_values(works, "headline"), *tags("title"), title])
@@ -97,6 +108,7 @@ def read_declared(document: Document) -> Declared:
                 *_values(pages, "datePublished"),
                 *_values(works, "dateCreated"),
             ]
+            or _script_dates(document, scripts)
         ),
         dated=_tidy(tags("dated")),
         modified=_tidy([*_values(works + pages, "dateModified"), *tags("modified")]),
@@ -107,7 +119,16 @@ def read_declared(document: Document) -> Declared:
         description=next(iter(_tidy(tags("description"))), ""),
         article_body=next(_values(works, "articleBody"), ""),
         robots=read_marks([*meta.get("robots", ()), *meta.get(AGENT, ()), *meta.get("x-robots-tag", ())]),
+        breadcrumbs=_tidy(_trail([thing for thing, kind in typed if kind == "breadcrumblist"])),
     )
+
+
+def _script_dates(document: Document, scripts: list[etree._Element]) -> list[str]:
+    """Scripts are long, so they are searched only beside an empty element for the date. A written day comes first."""
+    if not scripts or not _HAS_DATE_TO_FILL(document.root):
+        return []
+    dates = [date for script in scripts for date in _SCRIPT_DATE.findall(script.text or "")]
+    return sorted(dates, key=str.isdecimal)
 
 
 @cache
@@ -154,6 +175,13 @@ def _names(things: list[Thing], key: str, by_id: dict[str, Thing]) -> Iterator[s
     for thing in things:
         named = [one if "name" in one else by_id.get(str(one.get("@id")), {}) for one in _things(thing.get(key))]
         yield "; ".join([*_values([thing], key), *_values(named, "name")])
+
+
+def _trail(lists: list[Thing]) -> Iterator[str]:
+    """The names in the first BreadcrumbList, by their positions."""
+    steps = _things(lists[0].get("itemListElement")) if lists else []
+    for step in sorted(steps, key=lambda step: str(step.get("position", "")).zfill(_POSITION_DIGITS)):
+        yield next(_values([step, *_things(step.get("item"))], "name"), "")
 
 
 def _tidy(values: Iterable[str]) -> list[str]:

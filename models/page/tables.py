@@ -18,6 +18,7 @@ _IS_LAYOUT = tag_set("h1 h2 form nav pre article")
 _LEAST_OWN_SHARE = np.array([0.5, 0.25])  # of its text, outside nested tables
 _LONG_CELL = np.array([300, 1000])  # letters; a cell this long with half of the table's text is a page's body
 _MOST_BLOCKS_A_CELL = np.array([2.5, 4])
+_NO_CELL = -1
 _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 
 
@@ -25,8 +26,13 @@ _SPAN = re.compile(r"\s*\+?(\d{1,9})")
 class Grid:
     element: int
     caption: str | None
-    rows: list[list[str]]
     has_header: bool
+    cells: Ints  # their elements
+    texts: list[str]  # of each cell, and a last, empty one for the places that no cell fills
+    places: list[list[int]]  # row by row, the number of the cell that fills each place
+
+    def lay_out(self, texts: list[str]) -> list[list[str]]:
+        return [[texts[number] for number in row] for row in self.places]
 
 
 def find_data_tables(page: Page) -> Ints:
@@ -93,49 +99,53 @@ def read_grids(page: Page, tables: list[int]) -> list[Grid]:
     """Read tables with merged cells spread out. A nested table stays in its cell, as lines of text."""
     if not tables:
         return []
-    table_of = page.tree.nearest(page.tree.tags == TAG_CODES["table"])
-    row_of = page.tree.nearest(page.tree.tags == TAG_CODES["tr"])
+    tags = page.tree.tags
+    table_of, row_of = page.tree.nearest(tags == TAG_CODES["table"]), page.tree.nearest(tags == TAG_CODES["tr"])
     grids, room = [], MAX_CELLS
     for table in tables:
         own = table + np.flatnonzero(table_of[table : page.tree.end[table]] == table)
-        cells = own[_IS_CELL[page.tree.tags[own]]]
-        row_elements = np.union1d(own[page.tree.tags[own] == TAG_CODES["tr"]], row_of[cells])
-        rows, room = _spread(page, cells, np.searchsorted(row_elements, row_of[cells]), row_elements, room)
-        captions = own[page.tree.tags[own] == TAG_CODES["caption"]].tolist()
+        cells = own[_IS_CELL[tags[own]]]
+        row_elements = np.union1d(own[tags[own] == TAG_CODES["tr"]], row_of[cells])
+        bounds = zip(page.first_block[cells].tolist(), page.stop_block[cells].tolist(), strict=True)
+        texts = ["\n".join(page.texts[first:stop]) for first, stop in bounds]
+        places, room = _spread(page, cells, texts, row_elements.searchsorted(row_of[cells]), row_elements, room)
+        captions = own[tags[own] == TAG_CODES["caption"]].tolist()
         caption = " ".join(page.texts[block] for element in captions for block in page.blocks_of(element))
-        first_row = cells[row_of[cells] == row_of[cells[0]]]
-        grids.append(Grid(table, caption or None, rows, bool(page.tree.tags[first_row[-1]] == TAG_CODES["th"])))
+        has_header = bool(tags[cells[row_of[cells] == row_of[cells[0]]][-1]] == TAG_CODES["th"])
+        grids.append(Grid(table, caption or None, has_header, cells, [*texts, ""], places))
     return grids
 
 
-def _spread(page: Page, cells: Ints, cell_rows: Ints, row_elements: Ints, room: int) -> tuple[list[list[str]], int]:
+def _spread(
+    page: Page, cells: Ints, texts: list[str], cell_rows: Ints, row_elements: Ints, room: int
+) -> tuple[list[list[int]], int]:
+    """Which cell fills each place of the grid, and how much `room` is left for the page's other tables."""
     # A cell cannot reach past the head, body or foot that it starts in.
     groups = np.diff(page.tree.parent[row_elements], prepend=-1).astype(bool).cumsum()
     group_ends = np.searchsorted(groups, groups, "right").tolist()
-    grid: list[list[str | None]] = [[] for _ in row_elements]
+    grid: list[list[int]] = [[] for _ in row_elements]
     opened, column, last_row = set(), 0, -1
-    bounds = zip(page.first_block[cells].tolist(), page.stop_block[cells].tolist(), strict=True)
-    for cell, row, (first, stop) in zip(cells.tolist(), cell_rows.tolist(), bounds, strict=True):
+    for number, (cell, row, text) in enumerate(zip(cells.tolist(), cell_rows.tolist(), texts, strict=True)):
         if row != last_row:
             column, last_row = 0, row
-        while column < len(grid[row]) and grid[row][column] is not None:
+        while column < len(grid[row]) and grid[row][column] != _NO_CELL:
             column += 1
-        element, text = page.tree.elements[cell], "\n".join(page.texts[first:stop])
+        element = page.tree.elements[cell]
         width = min(_span(element.get(b"colspan")) or 1, _MAX_COLSPAN)
-        covered = grid[row : min(row + (_span(element.get(b"rowspan")) or len(grid)), group_ends[row])]
-        for slots in covered:
-            gap = max(0, column - len(slots))
+        height = _span(element.get(b"rowspan")) or len(grid)
+        for places in grid[row : min(row + height, group_ends[row])]:
+            gap = max(0, column - len(places))
             room = _take(room, gap + width * (1 + len(text) // _CELL_SIZE))
-            slots += [None] * gap
-            slots[column : column + width] = [text] * width
+            places += [_NO_CELL] * gap
+            places[column : column + width] = [number] * width
         if text:
             opened.add(column)
         column += width
     # Columns in which no text starts are spacers, or the overhang of a span that means "all the rest".
     columns = sorted(opened)
-    filled = [slots for slots in grid if any(slots)]
-    room = _take(room, sum(max(0, len(columns) - len(slots)) for slots in filled))
-    return [[(slots[c] if c < len(slots) else None) or "" for c in columns] for slots in filled], room
+    filled = [places for places in grid if any(number != _NO_CELL and texts[number] for number in places)]
+    room = _take(room, sum(max(0, len(columns) - len(places)) for places in filled))
+    return [[places[at] if at < len(places) else _NO_CELL for at in columns] for places in filled], room
 
 
 def _span(value: str | None) -> int:

@@ -64,6 +64,13 @@ class Tree:
         steps[self.opens], steps[self.closes] = values, -values
         return steps.cumsum(axis=0, dtype=values.dtype)[self.opens]
 
+    def inherited_flags(self, flags: Ints) -> Ints:
+        """For each element, its own flags and those of its ancestors. Each round doubles the distance covered."""
+        above = self.parent
+        for _ in range(self.height.bit_length()):
+            flags, above = flags | flags.take(above), above.take(above)
+        return flags
+
     def within(self, marked: Bools) -> Bools:
         """Whether each element is marked or has a marked ancestor."""
         return np.maximum.accumulate(self.end * marked) > np.arange(len(marked))

@@ -1,8 +1,7 @@
 """A record's Markdown, whichever formats its crawl asked for."""
 
 from mainblock.pipelines.record import Record
-from mainblock.pipelines.render.markdown import _escape as escape
-from mainblock.pipelines.render.markdown import _guard_start as guard_start
+from mainblock.pipelines.render.markdown import escape, guard_start
 
 __all__ = ["escape", "guard_start", "markdown_of"]
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mainblock.models.content.breadcrumbs import find_breadcrumbs
 from mainblock.models.content.extraction import Extraction
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.models.content.media import find_attachments, find_images
@@ -11,7 +12,7 @@ from mainblock.models.page.walk import Page
 from mainblock.models.stages import Verdict
 from mainblock.pipelines.record import MainBlock, Post, Record, Table, blank_record
 from mainblock.pipelines.render.markdown import render_markdown
-from mainblock.pipelines.render.outline import build_outline, render_text
+from mainblock.pipelines.render.outline import build_outline, list_headings, render_text
 from mainblock.pipelines.render.xhtml import render_xhtml
 
 
@@ -32,6 +33,7 @@ def build_record(
     record["title"] = next(iter(declared.bare_titles or declared.titles), None)
     record["robots"] = declared.robots
     if extraction:
+        record["breadcrumbs"] = find_breadcrumbs(page) or declared.breadcrumbs
         _add_metadata(record, page, declared, extraction)
         _add_content(record, page, extraction, formats)
     return record
@@ -60,9 +62,12 @@ def _add_content(record: Record, page: Page, extraction: Extraction, formats: tu
     record["markdown"] = render_markdown(outline) if "markdown" in formats else None
     record["xhtml"] = render_xhtml(outline, record["title"], record["language"]) if "xhtml" in formats else None
     record["main_block"] = _locate(page, main) if np.any(kept) else None
-    record["tables"] = [Table(caption=grid.caption, rows=grid.rows) for grid in grids]
+    record["headings"] = list_headings(page, outline)
+    record["tables"] = [Table(caption=grid.caption, rows=grid.lay_out(grid.texts)) for grid in grids]
     record["images"] = [image.url for image in images]
-    record["attachments"] = find_attachments(page, kept)
+    attachments = find_attachments(page, kept)
+    record["attachments"] = [attachment.url for attachment in attachments]
+    record["attachment_names"] = [attachment.name for attachment in attachments]
     record["fingerprint"] = fingerprint(text)
 
 

@@ -1,0 +1,80 @@
+"""A block's text as runs, each with one set of inline marks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mainblock.models.page.characters import squeeze
+from mainblock.models.page.looks import Look
+from mainblock.models.page.tree import TAG_CODES, tag_set
+from mainblock.models.page.walk import Page
+
+# These flags go on from those of Look.
+BOLD, ITALIC, CODE = 1 << 10, 1 << 11, 1 << 12
+_LINK_SHIFT = 13
+_TAG_MARKS = BOLD * tag_set("b strong") + ITALIC * tag_set("i em") + CODE * tag_set("code kbd samp tt")
+_SHOWN_LOOKS = Look.STRUCK | Look.RAISED | Look.LOWERED | Look.FORMULA
+
+
+class Style(NamedTuple):
+    marks: int = 0
+    href: str | None = None
+    note: str = ""  # the label of the footnote that this refers to
+
+
+PLAIN = Style()
+
+
+class Run(NamedTuple):
+    text: str
+    style: Style
+
+
+class RunReader:
+    """Cuts a block's text into runs, by finding each of its pieces in it."""
+
+    def __init__(self, page: Page, references: dict[int, str]) -> None:
+        """`references` are the elements that refer to footnotes, with their labels."""
+        self._page, self._references = page, references
+        tree = page.tree
+        is_link = tree.tags == TAG_CODES["a"]
+        if references:
+            is_reference = np.zeros(len(is_link), bool)
+            is_reference[list(references)] = True
+            is_link = is_link & ~tree.within(is_reference) | is_reference
+        marks = tree.inherited_flags(_TAG_MARKS[tree.tags] | page.looks & _SHOWN_LOOKS)
+        # One number stands for the style of each event's text: its link and its marks.
+        self._keys = (tree.nearest(is_link) << _LINK_SHIFT | marks)[page.owner]
+        self._styles = {0: PLAIN}
+        styled_before = np.append(0, (self._keys != 0).cumsum())
+        self.is_styled = styled_before[page.last_piece + 1] > styled_before[page.first_piece]  # for each block
+
+    def runs(self, block: int) -> list[Run]:
+        if not self.is_styled[block]:
+            return [Run(self._page.texts[block], PLAIN)]
+        events = slice(self._page.first_piece[block], self._page.last_piece[block] + 1)
+        pieces = self._page.pieces[events]
+        text = squeeze("".join(pieces))  # unlike the block's text, this has no ^ before an exponent
+        runs, start, position, current = [], 0, 0, PLAIN
+        for key, piece in zip(self._keys[events].tolist(), pieces, strict=True):
+            if not piece or not (piece := squeeze(piece)) or (found := text.find(piece, position)) < 0:
+                continue
+            if (style := self._styles.get(key) or self._read_style(key)) != current:
+                # The space between two runs belongs to neither's marks.
+                edge = found if current == PLAIN else position
+                runs.append(Run(text[start:edge], current))
+                start, current = edge, style
+                if style != PLAIN:
+                    runs.append(Run(text[edge:found], PLAIN))
+                    start = found
+            position = found + len(piece)
+        runs.append(Run(text[start:], current))
+        return [run for run in runs if run.text]
+
+    def _read_style(self, key: int) -> Style:
+        link, marks = divmod(key, 1 << _LINK_SHIFT)
+        if link in self._references:
+            self._styles[key] = Style(note=self._references[link])
+        else:
+            self._styles[key] = Style(marks, self._page.document.link(self._page.hrefs.get(link)))
+        return self._styles[key]
