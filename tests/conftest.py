@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.support.browser import browser_tab, chromium, show, width  # noqa: F401
 from tests.support.runs import User
 from tests.support.servers import PostgresServer, RedisServer
 from tests.support.sites import Site

@@ -8,6 +8,8 @@ from importlib.resources import files
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from mainblock.pipelines.report.addresses import readable_url
+
 STAGES = {
     1: ("Thresholds", "counts of text, links and URL settle the clear cases"),
     2: ("Classifier", "a trained model decides the rest"),
@@ -55,5 +57,6 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(shorten=shorten, number="{:,}".format, score="{:.2f}".format, share=_share)
+_ENVIRONMENT.filters.update(readable=readable_url)
 _ENVIRONMENT.tests.update(linkable=is_linkable)
 _ENVIRONMENT.globals.update(STAGES=STAGES)
