@@ -15,6 +15,7 @@ T = TypeVar("T")
 # A wrong address and an outage look alike, so a service that has never answered gets less time.
 FIRST_CONTACT_SECONDS = 15.0
 STOPPING_SECONDS = 5.0
+_RETRY_SECONDS = 0.25
 _PASSWORD = re.compile(r"^(?:[^/@]*://)?[^:/]*:(?!//)(.*)@|password=([^&\s]*)", re.DOTALL)
 
 
@@ -54,23 +55,23 @@ class Caller:
         self._failure: ServiceError | None = None
 
     async def __call__(self, function: Callable[[], T]) -> T:
-        since: float | None = None
+        failing_since: float | None = None
         while self._failure is None:
-            started = time.monotonic()
             try:
                 result = await self._once(function)
             except Unavailable as error:
                 limit = self.patience if self._has_answered else min(self.patience, FIRST_CONTACT_SECONDS)
-                if (waited := time.monotonic() - (since or started)) >= limit:
+                if failing_since is None:
+                    # From the error on, not from the call: a worker that was frozen meanwhile has waited for nothing.
+                    failing_since = time.monotonic()
+                    logger.warning("Waiting up to %g s for %s", limit, error)
+                if (waited := time.monotonic() - failing_since) >= limit:
                     self._failure = ServiceError(f"gave up after {waited:.0f} s on {error}")
                     break
-                if since is None:
-                    since = started
-                    logger.warning("Waiting up to %g s for %s", limit, error)
-                await asyncio.sleep(0.25)
+                await asyncio.sleep(_RETRY_SECONDS)
             else:
-                if since is not None:
-                    logger.info("Going on after an outage of %.0f s", time.monotonic() - since)
+                if failing_since is not None:
+                    logger.info("Going on after an outage of %.0f s", time.monotonic() - failing_since)
                 self._has_answered = True
                 return result
         raise self._failure

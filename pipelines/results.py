@@ -1,14 +1,11 @@
 """What a pool process makes of a fetched page: the visit that the store keeps."""
 
-import hashlib
-
-import orjson
+from dataclasses import replace
 
 from mainblock.models.errors import NoContent, PageError
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
-from mainblock.pipelines.record import Record
-from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, SKIPPED, TOPIC, Content, Visit
+from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, SKIPPED, TOPIC, Visit, hash_body
 
 
 def analyse_pages(options: Options, signature: str, pages: list[FetchedPage]) -> list[Visit]:
@@ -27,36 +24,26 @@ def analyse_page(page: FetchedPage, options: Options, signature: str) -> Visit:
     # Imported here, so that only the pool's processes pay for loading the analysis.
     from mainblock.models.page.document import parse
     from mainblock.pipelines.analysis import analyse
+    from mainblock.pipelines.store.content import content_of
 
-    document = parse(page.content(), page.url, page.content_type)
+    body = page.content()
+    document = parse(body, page.url, page.content_type)
+    # Versions are compared by their text, even where the user wants other formats only.
+    keeps_text = "text" in options.formats
+    options = options if keeps_text else replace(options, formats=(*options.formats, "text"))
     if page.survey:
         record, findings = page.survey(document, lambda: analyse(document, options, page.fetched_at))
     else:
         record, findings = analyse(document, options, page.fetched_at), None
     outcome = TOPIC if record["is_topic"] else NON_TOPIC
-    content = _content(record, options, signature, findings)
-    validators = page.etag, page.last_modified
-    return Visit(page.key or page.url, page.url, outcome, None, record["reason"], page.depth, content, *validators)
+    is_kept = record["is_topic"] or options.keep_all
+    content = content_of(
+        record, signature, is_kept, findings, body_hash=hash_body(body), root=document.root, keeps_text=keeps_text
+    )
+    visit = Visit(page.key or page.url, page.url, outcome, None, record["reason"], page.depth, content)
+    return replace(visit, etag=page.etag, last_modified=page.last_modified, linked_from=page.linked_from)
 
 
 def visit_without_content(page: FetchedPage, error: PageError) -> Visit:
     outcome = SKIPPED if isinstance(error, NoContent) else FAILED
-    return Visit(page.key or page.url, page.url, outcome, str(error), depth=page.depth)
-
-
-def _content(record: Record, options: Options, signature: str, findings: bytes | None) -> Content:
-    main_content = orjson.dumps([record["title"], record["text"] or record["markdown"] or record["xhtml"]])
-    return Content(
-        signature=signature,
-        is_kept=int(record["is_topic"] or options.keep_all),
-        is_topic=int(record["is_topic"]),
-        stage=record["stage"],
-        score=record["topic_score"],
-        kind=record["kind"],
-        language=record["language"],
-        published=record["published"],
-        fetched_at=record["fetched_at"],
-        digest=hashlib.sha256(main_content).hexdigest()[:32],
-        findings=findings,
-        record=orjson.dumps(record).decode(),
-    )
+    return Visit(page.key or page.url, page.url, outcome, str(error), depth=page.depth, linked_from=page.linked_from)

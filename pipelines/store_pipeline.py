@@ -5,19 +5,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
-import orjson
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider, DropItem
 
 from mainblock.pipelines.batches import Batcher
 from mainblock.pipelines.items import AnalysedPage
-from mainblock.pipelines.options import patience
+from mainblock.pipelines.options import number, patience
 from mainblock.pipelines.outages import Caller, ServiceError
+from mainblock.pipelines.record import Record
 from mainblock.pipelines.stopping import abort
-from mainblock.pipelines.store import Crawl, Known, Store, Visit
-from mainblock.pipelines.store.database import connect
-from mainblock.pipelines.store.rows import now
+from mainblock.pipelines.store import Crawl, Known, Store, StoredPage, Visit
+from mainblock.pipelines.store.database import IDLE_SECONDS, connect
+from mainblock.pipelines.store.rows import now, read_record
 
 DEFAULT_STORE_URL = "sqlite:///mainblock.db"
 
@@ -34,7 +34,10 @@ class StorePipeline:
         self.on_stored: Callable[[AnalysedPage], None] = lambda item: None
         # Redis would outlive a power cut here, so what it hears of as stored must be on the disk.
         is_shared = bool(crawler.settings.get("REDIS_URL"))
-        database = connect(crawler.settings.get("STORE_URL") or DEFAULT_STORE_URL, True, sync_commits=is_shared)
+        url = crawler.settings.get("STORE_URL") or DEFAULT_STORE_URL
+        # Once a frozen worker's leases have passed to another, its locks must go too.
+        idle_seconds = max(number(crawler.settings, "LEASE_SECONDS", IDLE_SECONDS), 1)
+        database = connect(url, create=True, sync_commits=is_shared, idle_seconds=idle_seconds)
         self.store = Store(database)
         self.call = Caller(patience(crawler.settings), database.is_remote or is_shared)
         self.save = Batcher(self._save_all, linger=0.02)
@@ -53,7 +56,8 @@ class StorePipeline:
         try:
             await self.call(lambda: self.store.prepare(create=True))
             if self._owns_pass:
-                await self.note(Crawl(getattr(spider, "crawl", spider.name), spider.name, uuid.uuid4().hex, now()))
+                name = getattr(spider, "crawl", spider.name)
+                await self.note(Crawl(name, spider.name, uuid.uuid4().hex, now("microseconds")))
         except ServiceError as error:
             self._owns_pass = False
             abort(self.crawler, error)
@@ -62,6 +66,23 @@ class StorePipeline:
     async def note(self, crawl: Crawl) -> None:
         self.crawl = crawl
         await self.call(lambda: self.store.note_crawl(crawl))
+        if self.changed_only:
+            await self.call(lambda: self.store.watch(crawl))
+
+    async def settle(self) -> list[Record]:
+        """Call this when a pass has no more pages to come. Gives the records that have still to be emitted."""
+        moment = now("microseconds")
+        due = await self.call(lambda: self.store.settle(self.crawl, moment, self.share, self.changed_only))
+        return list(map(read_record, due))
+
+    async def emitted_after(self, after: int) -> list[StoredPage]:
+        """The next few pages that belong in this worker's feeds, behind the page with this id."""
+        share = self.share if self.crawl.is_shared else None
+        return await self.call(lambda: self.store.emitted_after(self.crawl, after, share, self.changed_only))
+
+    async def note_delivery(self, of_this_pass: bool = True) -> None:
+        if self.changed_only:
+            await self.call(lambda: self.store.note_delivery(self.crawl, of_this_pass))
 
     async def process_item(self, item: Any) -> Any:
         if not isinstance(item, AnalysedPage):
@@ -74,7 +95,7 @@ class StorePipeline:
         self.on_stored(item)
         if record is None:
             raise DropItem(f"stored as {item.visit.outcome}, with nothing new to emit", log_level="DEBUG")
-        return orjson.loads(record)
+        return read_record(record)
 
     async def _save_all(self, visits: list[Visit]) -> list[str | None]:
         records = await self.call(lambda: self.store.save(self.crawl, visits, self.share, self.changed_only))

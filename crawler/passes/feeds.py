@@ -1,58 +1,51 @@
-"""Scrapy's feeds, made whole again from the store when a pass is resumed."""
+"""Scrapy's feeds, which end up whole or untouched, and get from the store what a killed run has kept from them."""
 
-import csv
 import fcntl
 import hashlib
 import os
+import shutil
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-import orjson
+from itemadapter import ItemAdapter
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, FileFeedStorage, ItemFilter
 
 from mainblock.crawler.passes.item_processor import send_item
+from mainblock.pipelines.export.output import put_in_place
+from mainblock.pipelines.export.tails import LINE_FORMATS, mend_tail, read_rows
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.outages import redact
 from mainblock.pipelines.stopping import abort
-from mainblock.pipelines.store import NON_TOPIC, TOPIC
 from mainblock.pipelines.store_pipeline import StorePipeline
 
-_LINE_FORMATS = ("jsonlines", "jsonl", "jl")
 _CLOSED_FORMATS = ("json", "xml", "parquet", "xlsx")
+_ROWS_BETWEEN_RENEWALS = 2000
 
 
 class Feeds(FeedExporter):
+    """The spider calls `claim`, `catch_up` and `close`, in this order."""
+
     def __init__(self, crawler: Crawler) -> None:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "The default value of the FEED_MODE", ScrapyDeprecationWarning)
             super().__init__(crawler)
-        self.has_result: Callable[[str], bool] = lambda reason: False
-        """Whether a run that ends for this reason has done its job. If not, a feed without items is left as it was."""
         self._locks: list[IO[bytes]] = []
-        self._catching_up: str | None = None
+        self._own_files: list[FeedSlot] = []
+        """The files that no other process writes."""
+        self._drafts: dict[Path, Path] = {}
+        """For each file that is written beside its place, that place."""
         self._is_broken = False
-        for uri, own_filter in self.filters.items():
-            self.filters[uri] = _Turnstile(own_filter, partial(self._is_open, uri))
 
     def places(self) -> list[str]:
         return sorted(uri if ":" in uri else os.path.abspath(uri) for uri in self.feeds)
-
-    def written(self, reason: str) -> list[str]:
-        touched = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or self.has_result(reason)]
-        return [
-            f"{_path(slot) or redact(slot.uri)} ({slot.itemcount:,} written)"
-            + f", the last of {slot.batch_id} batches" * (slot.batch_id > 1)
-            for slot in touched
-        ]
 
     def claim(self) -> None:
         """Fail before any work if a file cannot be written, or if another worker is overwriting it."""
@@ -62,30 +55,37 @@ class Feeds(FeedExporter):
             nearest = next(place for place in (path, *path.parents) if place.exists())
             if (nearest == path) == nearest.is_dir() or not os.access(nearest, os.W_OK):
                 raise OptionError(f"the feed {path} cannot be written")
-            if slot.format in _CLOSED_FORMATS and not _overwrites(slot) and path.is_file() and path.stat().st_size:
+            if slot.format in _CLOSED_FORMATS and not _overwrites(slot) and _has_content(path):
                 raise OptionError(f"the feed {path} cannot be appended to, since its format has an ending; use -O")
-            if _overwrites(slot) and (path.is_file() or not path.exists()) and not self._lock(path):
+            if path.exists() and not path.is_file():  # a pipe or a device
+                continue
+            if self._lock(path):
+                self._own_files.append(slot)
+                self._prepare(slot, path.resolve())
+            elif _overwrites(slot):
                 raise OptionError(f"another process is writing {path}; give each worker a file of its own")
 
-    async def catch_up(self, storage: StorePipeline, keep_alive: Callable[[], Awaitable[None]]) -> None:
-        """Emit again what earlier runs of this pass stored, to each feed that would otherwise lack it."""
-        for slot in list(self.slots):
-            present = Counter[int]() if _overwrites(slot) else await self._read_back(slot, keep_alive)
-            if present is None:
-                continue
-            self._catching_up = slot.uri_template
-            where, parameters = _share_of_pass(storage, is_whole=_overwrites(slot) and not storage.crawl.is_shared)
-            read = partial(storage.store.pages_after, storage.crawl.name, where=where, parameters=parameters)
-            after = 0
-            while pages := await storage.call(partial(read, after)):
-                for page in pages:
-                    if present[mark := hash((page.url, page.fetched_at or None))]:
-                        present[mark] -= 1
-                    else:
-                        await send_item(self.crawler, page.record)
-                after = pages[-1].id
-                await keep_alive()
-        self._catching_up = None
+    async def catch_up(self, storage: StorePipeline, renew_leases: Callable[[], Awaitable[None]]) -> None:
+        """Emit again what earlier runs have stored for these feeds. Each feed takes only what it lacks.
+
+        The records take the usual way, since a user's pipelines may change or drop them.
+        """
+        if not (pages := await storage.emitted_after(0)):
+            return
+        own_filters = dict(self.filters)
+        for slot in self.slots:
+            lacking = _Lacking(slot.filter, await self._read_back(slot, renew_leases))
+            slot.filter = self.filters[slot.uri_template] = lacking
+        while pages:
+            for page in pages:
+                await send_item(self.crawler, page.record)
+            await renew_leases()
+            pages = await storage.emitted_after(pages[-1].id)
+        self.filters = own_filters
+        for slot in self.slots:
+            slot.filter = own_filters[slot.uri_template]
+        if not self._is_broken and not any(map(_overwrites, self.slots)):
+            await storage.note_delivery(of_this_pass=False)
 
     async def item_scraped(self, item: Any, spider: Spider) -> None:
         if self._is_broken:
@@ -93,64 +93,129 @@ class Feeds(FeedExporter):
         try:
             await super().item_scraped(item, spider)
             for slot in self.slots:
-                # A kill must leave whole lines, and whoever follows the file sees each page as it comes.
+                # A page is acknowledged next, and whoever follows the file sees each as it comes.
                 if slot.file and "postprocessing" not in slot.feed_options:
                     slot.file.flush()
         except Exception as error:
-            self._is_broken = True
-            abort(self.crawler, f"cannot write the feed {', '.join(map(redact, self.feeds))}: {error}")
+            self._break(error)
 
-    async def close_spider(self, spider: Spider, reason: str = "") -> None:
+    async def close_spider(self, spider: Spider) -> None:
+        """Too early: the spider has yet to tell whether the job is done."""
+
+    async def close(self, is_done: bool) -> list[str]:
+        """If the job is not done, no file is emptied or replaced. Gives a line for each feed that was written."""
+        assert self.crawler.spider
         for slot in self.slots:
-            slot.store_empty = slot.store_empty and self.has_result(reason)
-        if self._is_broken:
-            self.slots = []
-        await super().close_spider(spider)
-        if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
-            abort(self.crawler, "a feed could not be stored; `export` can write it from the store")
+            slot.store_empty = slot.store_empty and is_done
+        try:
+            if not self._is_broken:
+                await super().close_spider(self.crawler.spider)
+            if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
+                raise OSError("it could not be stored; `export` can write it from the store")
+            written = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or is_done]
+            return [] if self._is_broken else [self._publish(slot, is_done) for slot in written]
+        except OSError as error:
+            self._break(error)
+            return []
+        finally:
+            self._clean_up()
 
-    def _is_open(self, uri: str) -> bool:
-        return self._catching_up in (None, uri)
+    def _prepare(self, slot: FeedSlot, path: Path) -> None:
+        """An empty place is written to at once. An old file stays until its successor is whole."""
+        assert isinstance(slot.storage, FileFeedStorage)
+        folder = path.parent
+        if not _overwrites(slot):
+            _mend(slot)
+        elif slot.storage.write_mode == "wb" and not slot.feed_options["batch_item_count"]:
+            needs_draft = _has_content(path) or not _is_in_lines(slot)
+            if needs_draft and (os.access(folder, os.W_OK) or not folder.exists()):
+                draft = folder / f".{path.name[:50]}.{_place_of(path):x}.part"
+                self._drafts[draft], slot.storage.path = path, str(draft)
+                draft.unlink(missing_ok=True)
+                if path.exists():
+                    draft.touch()
+                    shutil.copymode(path, draft)
+
+    def _publish(self, slot: FeedSlot, is_done: bool) -> str:
+        path = _path(slot)
+        if path in self._drafts:
+            draft, path = path, self._drafts[path]
+            if _has_content(path) and not is_done:
+                return f"{path} (left as it was, since the job is not done)"
+            if draft.exists():
+                put_in_place(draft, path)
+        batches = f", the last of {slot.batch_id} batches" if slot.batch_id > 1 else ""
+        return f"{path or redact(slot.uri)} ({slot.itemcount:,} written){batches}"
+
+    def _break(self, error: Exception) -> None:
+        self._is_broken = True
+        abort(self.crawler, f"cannot write the feed {', '.join(map(redact, self.feeds))}: {error}")
+
+    def _clean_up(self) -> None:
+        for slot in self._own_files if self._is_broken else ():
+            if slot.file:
+                with suppress(OSError):
+                    slot.file.close()
+                with suppress(OSError):
+                    _mend(slot)
+        for draft in self._drafts:
+            draft.unlink(missing_ok=True)
+        self.slots = []
 
     def _lock(self, path: Path) -> bool:
         # Locking the file itself would create it, in a run that may yet do nothing.
         lock = Path(tempfile.gettempdir(), f"mainblock-feeds-{os.getuid()}.lock")
-        place = int.from_bytes(hashlib.sha256(bytes(path.resolve())).digest()[:6])
         try:
             self._locks.append(lock.open("ab"))
-            fcntl.lockf(self._locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB, 1, place)
+            fcntl.lockf(self._locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _place_of(path))
         except OSError as error:
             return not isinstance(error, BlockingIOError)
         return True
 
-    async def _read_back(self, slot: FeedSlot, keep_alive: Callable[[], Awaitable[None]]) -> Counter[int] | None:
-        """The pages in a feed that is appended to, or None if there is no telling, and so no catching up."""
-        path, options = _path(slot), slot.feed_options
-        if not path or slot.uri != slot.uri_template or options["fields"] or "postprocessing" in options:
-            return None
-        # Of several workers that append to one file, only the first may mend it.
-        if slot.format not in (*_LINE_FORMATS, "csv") or not self._lock(path):
-            return None
+    async def _read_back(self, slot: FeedSlot, renew_leases: Callable[[], Awaitable[None]]) -> Counter[int] | None:
+        """The marks of the pages that a feed has already, or None if there is no telling."""
         present = Counter[int]()
-        if path.is_file():
-            for number, record in enumerate(_read_csv(path) if slot.format == "csv" else _read_lines(path), 1):
-                present[hash((record.get("url"), record.get("fetched_at") or None))] += 1
-                if number % 2000 == 0:
-                    await keep_alive()
+        if _overwrites(slot):
+            return present
+        path, fields = _path(slot), slot.feed_options["fields"]
+        is_readable = _is_in_lines(slot) and (not fields or (isinstance(fields, list) and "url" in fields))
+        if not path or not is_readable or slot not in self._own_files or slot.uri != slot.uri_template:
+            return None
+        for number, row in enumerate(read_rows(path, slot.format, _delimiter(slot)), 1):
+            present[hash((row.get("url"), row.get("fetched_at") or None))] += 1
+            if number % _ROWS_BETWEEN_RENEWALS == 0:
+                await renew_leases()
         return present
 
 
-class _Turnstile(ItemFilter):
-    def __init__(self, own_filter: ItemFilter, is_open: Callable[[], bool]) -> None:
+class _Lacking(ItemFilter):
+    """Lets through the records that a feed lacks. Where there is no telling, a repeat is worse than a gap."""
+
+    def __init__(self, own_filter: ItemFilter, present: Counter[int] | None) -> None:
         self._own_filter = own_filter
-        self._is_open = is_open
+        self._present = present
 
     def accepts(self, item: Any) -> bool:
-        return self._is_open() and self._own_filter.accepts(item)
+        if self._present is None:
+            return False
+        record = ItemAdapter(item)
+        for mark in (hash((record.get("url"), time)) for time in (record.get("fetched_at"), None)):
+            if self._present[mark]:
+                self._present[mark] -= 1
+                return False
+        return self._own_filter.accepts(item)
 
 
 def _path(slot: FeedSlot) -> Path | None:
     return Path(slot.storage.path).absolute() if isinstance(slot.storage, FileFeedStorage) else None
+
+
+def _place_of(path: Path) -> int:
+    return int.from_bytes(hashlib.sha256(bytes(path.resolve())).digest()[:6])
+
+
+def _has_content(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
 
 
 def _overwrites(slot: FeedSlot) -> bool:
@@ -158,27 +223,14 @@ def _overwrites(slot: FeedSlot) -> bool:
     return mode in ("overwrite", "create") or (mode is None and isinstance(slot.storage, BlockingFeedStorage))
 
 
-def _share_of_pass(storage: StorePipeline, is_whole: bool) -> tuple[str, list[str]]:
-    where = f"pass_id = ? AND outcome IN ('{TOPIC}', '{NON_TOPIC}') AND is_kept = 1"
-    where += " AND changed_in = pass_id" if storage.changed_only else ""
-    if is_whole:
-        return where, [storage.crawl.pass_id]
-    return f"{where} AND share = ?", [storage.crawl.pass_id, storage.share]
+def _is_in_lines(slot: FeedSlot) -> bool:
+    return slot.format in LINE_FORMATS and "postprocessing" not in slot.feed_options
 
 
-def _read_lines(path: Path) -> Iterator[dict[str, Any]]:
-    """A last line that a kill left unfinished is cut off, since the next record would be glued to it."""
-    with path.open("r+b") as file:
-        for line in file:
-            if not line.endswith(b"\n") and line.startswith(b'{"url"'[: len(line)]):
-                file.truncate(file.tell() - len(line))
-                return
-            with suppress(orjson.JSONDecodeError):
-                if isinstance(record := orjson.loads(line), dict):
-                    yield record
+def _delimiter(slot: FeedSlot) -> str:
+    return str(slot.feed_options["item_export_kwargs"].get("delimiter", ","))
 
 
-def _read_csv(path: Path) -> Iterator[dict[str, Any]]:
-    csv.field_size_limit(2**31 - 1)
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        yield from csv.DictReader(file)
+def _mend(slot: FeedSlot) -> None:
+    if (path := _path(slot)) and _is_in_lines(slot):
+        mend_tail(path, slot.format, _delimiter(slot))

@@ -23,7 +23,7 @@ from mainblock.crawler.frontier.policy import Entrance, Frontier, Lease, Work
 from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.passes.delivery import Delivery
 from mainblock.crawler.passes.feeds import Feeds
-from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor
+from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor, send_item
 from mainblock.crawler.passes.progress import Progress, summarise
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.passes.worker import Worker
@@ -31,7 +31,7 @@ from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
 from mainblock.pipelines.options import OptionError, number, patience
 from mainblock.pipelines.outages import ServiceError
 from mainblock.pipelines.stopping import abort, abort_cause
-from mainblock.pipelines.store import Crawl, Visit
+from mainblock.pipelines.store import TOPIC, Crawl, Visit
 from mainblock.pipelines.store_pipeline import StorePipeline
 
 logger = logging.getLogger("mainblock")
@@ -59,6 +59,8 @@ class FrontierSpider(Spider):
     reads_documents: bool
     manners = Manners()
     input_signature = ""
+    is_trouble_lasting = False
+    """Whether another try would meet the same `trouble`. Then the pages that were got are the job's result."""
     terms: dict[str, str]
     """The arguments and settings that belong to the pass, and so hold for every worker."""
     frontier: Frontier
@@ -156,6 +158,7 @@ class FrontierSpider(Spider):
         except ServiceError as error:
             abort(self.crawler, error)
         finally:
+            await self._close_feeds(is_done=False)
             self.frontier.backend.close()
         if abort_cause(self.crawler):
             self.crawler.stats.set_value("finish_reason_error", True)
@@ -185,6 +188,9 @@ class FrontierSpider(Spider):
             if await self._join():
                 with Progress(self.crawler, self.worker, self.left):
                     await self.worker.run()
+                if self.worker.reply.is_finished:
+                    for record in await self.storage.settle():
+                        await send_item(self.crawler, record)
         except (ServiceError, OptionError) as error:
             abort(self.crawler, error)
         except Exception as error:
@@ -200,7 +206,6 @@ class FrontierSpider(Spider):
         self.worker = Worker(self.frontier, self, self.delivery)
         self._feeds = self.crawler.get_extension(Feeds)
         if self._feeds:
-            self._feeds.has_result = self._has_result
             self._feeds.claim()
         elif self.settings.getdict("FEEDS"):
             raise OptionError("FEEDS: the feeds cannot be written, for the reason logged above")
@@ -232,7 +237,7 @@ class FrontierSpider(Spider):
             logger.info("The crawl %s has just finished, so there is nothing to do", self.crawl)
             return False
         self._is_member = True
-        if self._feeds and how is not Entrance.BEGUN:
+        if self._feeds and (how is not Entrance.BEGUN or self.storage.changed_only):
             await self._feeds.catch_up(self.storage, self.worker.introduce)
         return True
 
@@ -265,19 +270,28 @@ class FrontierSpider(Spider):
             await self.storage.note(replace(self.storage.crawl, finished_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"))
         trouble = self.trouble() if is_finished else None
         tally = await self.storage.call(lambda: self.storage.store.tally(self.storage.crawl))
+        is_done = is_finished and self._has_result(trouble, any(outcome == TOPIC for outcome, *_ in tally))
+        feeds = await self._close_feeds(is_done)
+        if abort_cause(self.crawler):
+            return
+        if is_done:
+            await self.storage.note_delivery()
         # When the one thing that was tried has failed, the error says it all.
         if not trouble or sum(count for *_, count in tally) > 1:
-            feeds = self._feeds.written(reason) if self._feeds else []
             state = "finished at its cap" if self.worker.reply.is_capped else "finished"
             state = state if is_finished else f"stopped with {self.left()} left; the same command resumes it"
             summarise(self.crawler, self.storage, state, tally, feeds)
         if trouble:
             abort(self.crawler, trouble)
 
-    def _has_result(self, reason: str) -> bool:
-        if not self._is_member or abort_cause(self.crawler):
-            return False
-        return not self.trouble() if self.worker.reply.is_finished else _is_cap(reason) and self.worker.reply.amount > 0
+    def _has_result(self, trouble: str | None, has_topic_pages: bool) -> bool:
+        if trouble:
+            return self.is_trouble_lasting and has_topic_pages
+        return self.worker.reply.amount > 0 or not self.worker.reply.is_capped
+
+    async def _close_feeds(self, is_done: bool) -> list[str]:
+        feeds, self._feeds = self._feeds, None
+        return await feeds.close(is_done) if feeds else []
 
 
 def _is_cap(reason: str) -> bool:

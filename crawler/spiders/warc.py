@@ -33,6 +33,7 @@ BEGUN, NEW = 0, 1
 
 class WarcSpider(FrontierSpider):
     name = "warc"
+    is_trouble_lasting = True
     defaults: ClassVar[dict[str, str]] = {**FrontierSpider.defaults, "path": ""}
 
     @classmethod

@@ -16,7 +16,8 @@ from mainblock.pipelines.export.exporters import Exporter
 from mainblock.pipelines.export.filters import Filter
 from mainblock.pipelines.export.folder import write_folder
 from mainblock.pipelines.export.join import join_pages
-from mainblock.pipelines.export.output import open_output
+from mainblock.pipelines.export.output import naming_errors, open_output
+from mainblock.pipelines.export.tails import mend_tail
 from mainblock.pipelines.record import Record
 
 
@@ -62,6 +63,9 @@ def write_records(
         raise ExportError(f"FEED_EXPORT_FIELDS: a {row_type.__name__.lower()} has no field {unknown[0]}")
     exporter_class = load_object(exporters[form])
     is_ours = isinstance(exporter_class, type) and issubclass(exporter_class, Exporter)
+    if append and target != "-":
+        with naming_errors(target):
+            mend_tail(Path(target).expanduser(), form)
     with open_output(target, append) as file:
         if form == "json" and append and target != "-" and file.seekable() and file.tell():
             raise ExportError("a JSON file cannot be appended to; use -O")

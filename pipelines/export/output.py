@@ -30,6 +30,12 @@ def naming_errors(place: str) -> Iterator[None]:
         raise ExportError(f"cannot write {place}: {error.strerror or error}") from None
 
 
+def put_in_place(draft: Path, path: Path) -> None:
+    with draft.open("rb") as file:
+        os.fsync(file.fileno())  # Some file systems tell of a full disk only now.
+    draft.replace(path)
+
+
 @contextmanager
 def _opened(target: str, append: bool) -> Iterator[IO[bytes]]:
     path = Path(target).expanduser()
@@ -59,10 +65,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     try:
         with draft.open("xb", _BUFFER_BYTES) as file:
             if path.exists():
-                shutil.copymode(path, draft)
+                shutil.copymode(path, draft)  # A private file's successor is private from its first byte.
             yield file
-            file.flush()
-            os.fsync(file.fileno())  # Some file systems tell of a full disk only now.
-        draft.replace(path)
+        put_in_place(draft, path)
     finally:
         draft.unlink(missing_ok=True)

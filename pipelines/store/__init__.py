@@ -9,6 +9,7 @@ from mainblock.pipelines.store.database import StoreError
 from mainblock.pipelines.store.merge import latest_crawls, read_records, require_whole
 from mainblock.pipelines.store.rows import (
     FAILED,
+    IS_ANALYSED,
     NON_TOPIC,
     OUTCOMES,
     SKIPPED,
@@ -17,14 +18,16 @@ from mainblock.pipelines.store.rows import (
     Crawl,
     Known,
     StoredPage,
+    Template,
+    Version,
     Visit,
+    hash_body,
 )
-from mainblock.pipelines.store.store import IS_CURRENT, IS_RECORD, Store, open_store
+from mainblock.pipelines.store.store import Store, open_store
 
 __all__ = [
     "FAILED",
-    "IS_CURRENT",
-    "IS_RECORD",
+    "IS_ANALYSED",
     "NON_TOPIC",
     "OUTCOMES",
     "SKIPPED",
@@ -36,7 +39,10 @@ __all__ = [
     "Store",
     "StoreError",
     "StoredPage",
+    "Template",
+    "Version",
     "Visit",
+    "hash_body",
     "latest_crawls",
     "open_store",
     "read_records",

@@ -34,18 +34,17 @@ def read_records(
     stores: Sequence[Store], crawl: str, where: str = "1 = 1", parameters: Sequence[Any] = ()
 ) -> Iterator[StoredPage]:
     """Stream a crawl's records that meet an SQL condition: each page once, in its newest version."""
-    signature = _latest_signature(stores, crawl)
-    wanted = (f"signature = ? AND is_kept = 1 AND ({where})", [signature, *parameters])
+    wanted = (f"is_kept = 1 AND ({where})", parameters)
     if len(stores) == 1:
         yield from stores[0].pages(crawl, *wanted)
         return
     # A version that fails the condition must still displace an older one that meets it.
+    analysed = "signature IS NOT NULL OR moved_to IS NOT NULL"
     streams = [
-        _marked(store.pages(crawl, "signature = ?", [signature], by_key=True), store.pages(crawl, *wanted, by_key=True))
-        for store in stores
+        _marked(store.pages(crawl, analysed, by_key=True), store.pages(crawl, *wanted, by_key=True)) for store in stores
     ]
     for _, versions in groupby(heapq.merge(*streams, key=lambda pair: pair[0].key), lambda pair: pair[0].key):
-        page, is_wanted = max(versions, key=lambda pair: (pair[0].fetched_at or "", pair[0].visited_at))
+        page, is_wanted = max(versions, key=lambda pair: _recency(pair[0]))
         if is_wanted:
             yield page
 
@@ -58,6 +57,5 @@ def _marked(pages: Iterator[StoredPage], wanted: Iterator[StoredPage]) -> Iterat
         yield page, upcoming is not None and upcoming.key == page.key
 
 
-def _latest_signature(stores: Sequence[Store], crawl: str) -> str:
-    sql = "SELECT started_at, signature FROM crawls WHERE name = ? AND signature IS NOT NULL"
-    return str(max((row for store in stores for row in store.query(sql, [crawl])), default=("", ""))[1])
+def _recency(page: StoredPage) -> tuple[str, str]:
+    return page.visited_at if page.moved_to else page.fetched_at or "", page.visited_at

@@ -1,54 +1,29 @@
-"""The store: one row for each crawl and URL (or capture), in SQLite or PostgreSQL."""
+"""The store: a row for each URL or capture of each crawl, with its outcome, its record and its earlier versions."""
 
-import hashlib
 import socket
-import uuid
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
 
 from mainblock.pipelines.store.database import Database, Row, StoreError, connect
-from mainblock.pipelines.store.rows import NON_TOPIC, TOPIC, Content, Crawl, Known, StoredPage, Visit
-
-FORMAT = 1
-_TABLES = (
-    "CREATE TABLE mainblock (format INTEGER NOT NULL, id TEXT NOT NULL)",
-    """CREATE TABLE crawls (
-        name {name} PRIMARY KEY, spider TEXT NOT NULL, pass_id TEXT NOT NULL, started_at TEXT NOT NULL,
-        finished_at TEXT, is_shared INTEGER NOT NULL, stores TEXT NOT NULL, signature TEXT)""",
-    # The large columns come last, so that SQLite can count and filter without reading them.
-    """CREATE TABLE pages (
-        id {serial}, crawl {name} NOT NULL, key {name} NOT NULL, url TEXT NOT NULL, host TEXT NOT NULL,
-        pass_id TEXT NOT NULL, share TEXT NOT NULL, outcome TEXT NOT NULL, cause TEXT, detail TEXT,
-        depth INTEGER NOT NULL, visited_at TEXT NOT NULL, first_seen TEXT NOT NULL,
-        last_changed TEXT, changed_in TEXT, etag TEXT, last_modified TEXT,
-        signature TEXT, is_kept INTEGER, is_topic INTEGER, stage INTEGER, score DOUBLE PRECISION, kind TEXT,
-        language TEXT, published TEXT, fetched_at TEXT, digest TEXT, findings {bytes}, record TEXT,
-        UNIQUE (crawl, key))""",
-    "CREATE INDEX pages_in_order ON pages (crawl, id)",
+from mainblock.pipelines.store.rows import (
+    IS_ANALYSED,
+    Crawl,
+    Known,
+    StoredPage,
+    Template,
+    Version,
+    Visit,
+    read_record,
+    storable_key,
+    storable_text,
 )
-_VISIT = ("url", "host", "pass_id", "share", "outcome", "cause", "detail", "depth", "visited_at")
-_CONTENT = ("last_changed", "changed_in", "etag", "last_modified", *Content._fields)
+from mainblock.pipelines.store.schema import FORMAT, TABLES_BY_CRAWL, URL_START, bring_up_to_date, format_1_prefix
+
 _BATCH = 200
-
-IS_CURRENT = "pages.signature = (SELECT signature FROM crawls WHERE name = pages.crawl)"
-"""SQL: the row's content was made with the crawl's latest options and models."""
-IS_RECORD = f"is_kept = 1 AND {IS_CURRENT}"
-"""SQL: the row holds a record that belongs in an export."""
-
-
-def _upsert(columns: tuple[str, ...]) -> str:
-    names = ("crawl", "key", "first_seen", *columns)
-    updates = ", ".join(f"{name} = excluded.{name}" for name in columns)
-    return (
-        f"INSERT INTO pages ({', '.join(names)}) VALUES ({', '.join('?' * len(names))}) "
-        f"ON CONFLICT (crawl, key) DO UPDATE SET {updates} "
-        f"WHERE pages.pass_id <> excluded.pass_id OR pages.outcome NOT IN ('{TOPIC}', '{NON_TOPIC}')"
-    )
-
-
-_SAVE_VISIT, _SAVE_CONTENT = _upsert(_VISIT), _upsert(_VISIT + _CONTENT)
+_SELECT_PAGES = f"SELECT {', '.join(StoredPage._fields[:-1])}, record FROM pages"
+_START_OF_PARAMETER = URL_START.replace("url", "?")
 
 
 class Store:
@@ -58,6 +33,7 @@ class Store:
         self.database = database
         self.label = database.label
         self.id = ""
+        self._prefix = ""
 
     @property
     def whereabouts(self) -> str:
@@ -65,21 +41,27 @@ class Store:
         return self.label if self.database.is_remote else f"{self.label} on {socket.gethostname()}"
 
     def prepare(self, create: bool) -> None:
-        """Check the format, and make the tables of a new store."""
-        if not self.database.has_table("mainblock"):
-            if not create:
-                raise StoreError(f"{self.label} holds no crawls; run one first, or set STORE_URL")
-            self._create_tables()
+        """Check the format. With `create`, get ready to write: make a new store's tables, or migrate old ones."""
+        self._prefix = ""
+        is_new = not self.database.has_table("mainblock")
+        if is_new and not create:
+            raise StoreError(f"{self.label} holds no crawls; run one first, or set STORE_URL")
+        if create and (is_new or self.query("SELECT format FROM mainblock") == [(1,)]):
+            bring_up_to_date(self.database)
         [(found, self.id)] = self.query("SELECT format, id FROM mainblock")
-        if found != FORMAT:
-            raise StoreError(f"the store {self.label} has format {found}; this mainblock reads format {FORMAT}")
+        if found == 1:
+            self._prefix = format_1_prefix(self.database)
+        elif found != FORMAT:
+            raise StoreError(f"the store {self.label} has format {found}; this mainblock reads up to {FORMAT}")
 
     def close(self) -> None:
         self.database.close()
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         """Run SQL that both databases know, such as a count by column, with `?` for each parameter."""
-        return self.database.run(sql, parameters)
+        if self._prefix and sql.lstrip().startswith("WITH "):
+            sql = f", {sql.lstrip().removeprefix('WITH ')}"
+        return self.database.run(self._prefix + sql, parameters)
 
     def crawls(self) -> list[Crawl]:
         rows = self.query(
@@ -100,11 +82,30 @@ class Store:
         """The next few of a crawl's rows behind an id or a key."""
         order = "key" if isinstance(after, str) else "id"
         rows = self.query(
-            f"SELECT {', '.join(StoredPage._fields[:-1])}, record FROM pages "
-            f"WHERE crawl = ? AND {order} > ? AND ({where}) ORDER BY {order} LIMIT {_BATCH}",
+            f"{_SELECT_PAGES} WHERE crawl = ? AND {order} > ? AND ({where}) ORDER BY {order} LIMIT {_BATCH}",
             [crawl, after, *parameters],
         )
         return [StoredPage(*row) for row in rows]
+
+    def find(self, url: str) -> list[StoredPage]:
+        """The rows of all crawls with exactly this URL, oldest first."""
+        sql = f"{_SELECT_PAGES} WHERE {URL_START} = {_START_OF_PARAMETER} AND url = ? ORDER BY id"
+        return [StoredPage(*row) for row in self.query(sql, [storable_text(url)] * 2)]
+
+    def urls_near(self, url: str, count: int) -> list[str]:
+        """So many stored URLs from each side of this one, in the order of the alphabet."""
+        urls = []
+        for side, direction in (("<", "DESC"), (">=", "ASC")):
+            where = f"{URL_START} {side} {_START_OF_PARAMETER}"
+            sql = f"SELECT url FROM pages WHERE {where} ORDER BY {URL_START} {direction} LIMIT ?"
+            urls += [found for (found,) in self.query(sql, [storable_text(url), count])]
+        return sorted(set(urls))
+
+    def versions(self, crawl: str, key: str) -> list[Version]:
+        """A page's earlier records, the oldest first."""
+        sql = "SELECT seen_at, record FROM versions WHERE crawl = ? AND key = ? AND record IS NOT NULL"
+        rows = self.query(f"{sql} ORDER BY changed_in", [crawl, key])
+        return [Version(seen_at, read_record(record)) for seen_at, record in rows]
 
     def tally(self, crawl: Crawl) -> list[tuple[str, str | None, int]]:
         """How many URLs of the crawl's latest pass ended in each outcome and cause, the commonest first."""
@@ -116,25 +117,39 @@ class Store:
 
     def note_crawl(self, crawl: Crawl) -> None:
         stores = orjson.dumps(crawl.stores).decode()
-        self.query(
-            "INSERT INTO crawls (name, spider, pass_id, started_at, finished_at, is_shared, stores) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET spider = excluded.spider, "
-            "pass_id = excluded.pass_id, started_at = excluded.started_at, finished_at = excluded.finished_at, "
-            "is_shared = excluded.is_shared, stores = excluded.stores",
-            [crawl.name, crawl.spider, crawl.pass_id, crawl.started_at, crawl.finished_at, +crawl.is_shared, stores],
-        )
+        with self.database.transaction():
+            self.query(
+                "INSERT INTO crawls (name, spider, pass_id, started_at, finished_at, is_shared, stores) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET spider = excluded.spider, "
+                "pass_id = excluded.pass_id, started_at = excluded.started_at, finished_at = excluded.finished_at, "
+                "is_shared = excluded.is_shared, stores = excluded.stores",
+                [
+                    crawl.name,
+                    crawl.spider,
+                    crawl.pass_id,
+                    crawl.started_at,
+                    crawl.finished_at,
+                    +crawl.is_shared,
+                    stores,
+                ],
+            )
+            if crawl.finished_at:
+                finished = [crawl.name, crawl.started_at, crawl.finished_at]
+                self.query("INSERT INTO finished_passes VALUES (?, ?, ?) ON CONFLICT DO NOTHING", finished)
 
     def forget(self, name: str) -> bool:
         """Delete a crawl, and say whether there was one."""
+        self.prepare(create=True)
         with self.database.transaction():
-            self.query("DELETE FROM pages WHERE crawl = ?", [name])
+            for table in TABLES_BY_CRAWL:
+                self.query(f"DELETE FROM {table} WHERE crawl = ?", [name])
             return bool(self.query("DELETE FROM crawls WHERE name = ? RETURNING name", [name]))
 
     def recall(self, crawl: str, keys: Sequence[str]) -> list[Known | None]:
         """For each key, what is known of the page, if it was ever analysed."""
-        keys = [_storable_key(key) for key in keys]
-        found = self._select(", ".join(Known._fields), crawl, keys)
-        return [Known(*row) if (row := found.get(key)) and row[2] else None for key in keys]
+        keys = [storable_key(key) for key in keys]
+        found = {key: Known(*row) for key, row in self.database.select("pages", Known._fields, crawl, keys).items()}
+        return [known if (known := found.get(key)) and known.signature else None for key in keys]
 
     def save(
         self, crawl: Crawl, visits: Sequence[Visit], share: str = "", changed_only: bool = False
@@ -143,61 +158,60 @@ class Store:
 
         Within a pass the first content stays, so a repeat changes nothing and is not emitted again.
         """
-        keys = [_storable_key(visit.key) for visit in visits]
-        plain: list[Row] = []
-        full: list[Row] = []
-        emitted: list[str | None] = []
-        with self.database.transaction():
-            before = self._select("pass_id, outcome, visited_at, digest, last_changed, changed_in", crawl.name, keys)
-            for key, visit in zip(keys, visits, strict=True):
-                pass_id, outcome, visited_at, digest, *change = before.get(key) or (None,) * 6
-                # The same time means the same visit: it was committed, but the answer was lost in an outage.
-                is_settled = outcome in (TOPIC, NON_TOPIC) or visit.is_tentative
-                if pass_id == crawl.pass_id and is_settled and visited_at != visit.visited_at:
-                    emitted.append(None)
-                    continue
-                before[key] = (crawl.pass_id, visit.outcome, None, digest, *change)
-                row = (crawl.name, key, _seconds(visit.visited_at), *_visit_columns(visit, crawl.pass_id, share))
-                if (content := visit.content) is None:
-                    plain.append(row)
-                    stands = visit.outcome in (TOPIC, NON_TOPIC) and not changed_only
-                    emitted.append(self._kept_record(crawl.name, key) if stands else None)
-                    continue
-                if content.digest != digest:
-                    change = [_seconds(visit.visited_at), crawl.pass_id]
-                full.append((*row, *change, _text(visit.etag), _text(visit.last_modified), *content))
-                is_wanted = content.is_kept and (change[1] == crawl.pass_id or not changed_only)
-                emitted.append(content.record if is_wanted else None)
-            self._write(crawl.name, plain, full)
-        return emitted
+        from mainblock.pipelines.store.saving import Saving  # readers need not load what compares pages
 
-    def _write(self, crawl: str, plain: list[Row], full: list[Row]) -> None:
-        self.database.run_many(_SAVE_VISIT, plain)
-        self.database.run_many(_SAVE_CONTENT, full)
-        if full:
-            # Only now do older records give way, so a run with other options that stores nothing hides nothing.
-            signature = full[0][-len(Content._fields)]
-            self.query(
-                "UPDATE crawls SET signature = ? WHERE name = ? AND (signature IS NULL OR signature <> ?)",
-                [signature, crawl, signature],
-            )
+        return Saving(self.database, crawl, share, changed_only).save(visits)
 
-    def _kept_record(self, crawl: str, key: str) -> str | None:
-        rows = self.query("SELECT record FROM pages WHERE crawl = ? AND key = ? AND is_kept = 1", [crawl, key])
-        return rows[0][0] if rows else None
+    def settle(self, crawl: Crawl, moment: str, share: str = "", changed_only: bool = False) -> list[str]:
+        """At the end of a pass, find its moves and replaced attachments. Gives the records that are now due."""
+        from mainblock.pipelines.store.settling import send_rest, settle
 
-    def _select(self, columns: str, crawl: str, keys: Sequence[str]) -> dict[str, Row]:
-        marks = ", ".join("?" * len(keys))
-        rows = self.query(f"SELECT key, {columns} FROM pages WHERE crawl = ? AND key IN ({marks})", [crawl, *keys])
-        return {row[0]: row[1:] for row in rows}
+        settle(self.database, crawl)
+        return send_rest(self.database, crawl, share, moment) if changed_only else []
 
-    def _create_tables(self) -> None:
-        with self.database.transaction():
-            self.database.lock_schema()
-            if not self.database.has_table("mainblock"):
-                for statement in _TABLES:
-                    self.query(statement.format(**self.database.types))
-                self.query("INSERT INTO mainblock VALUES (?, ?)", [FORMAT, uuid.uuid4().hex])
+    def emitted_after(self, crawl: Crawl, after: int, share: str | None, changed_only: bool) -> list[StoredPage]:
+        """The next few records that belong in this pass's feeds, of one worker's share or of all.
+
+        For `changed_only`, that includes what an earlier pass emitted to feeds that were never closed whole.
+        """
+        if changed_only:
+            delivered = "SELECT COALESCE(delivered_in, '') FROM crawls WHERE name = crawl"
+            where, parameters = f"(sent_in = ? OR sent_in > ({delivered}))", [crawl.started_at]
+        else:
+            where, parameters = f"pass_id = ? AND {IS_ANALYSED}", [crawl.pass_id]
+        if share is not None:
+            where, parameters = f"{where} AND share = ?", [*parameters, share]
+        return self.pages_after(crawl.name, after, f"is_kept = 1 AND {where}", parameters)
+
+    def watch(self, crawl: Crawl) -> None:
+        """From now on, a pass without `changed_only` leaves its changes for the next pass with it."""
+        self.query("UPDATE crawls SET delivered_in = '' WHERE name = ? AND delivered_in IS NULL", [crawl.name])
+
+    def note_delivery(self, crawl: Crawl, of_this_pass: bool = True) -> None:
+        """The feeds have all that `changed_only` has emitted in earlier passes, and perhaps in this one."""
+        just_before = crawl.started_at[:-1]
+        last = crawl.started_at if of_this_pass else just_before
+        self.query("UPDATE crawls SET delivered_in = ? WHERE name = ?", [last, crawl.name])
+
+    def templates(self, crawl: str) -> dict[str, Template]:
+        rows = self.query("SELECT site, revision, signature, data FROM templates WHERE crawl = ? ORDER BY 1", [crawl])
+        return {site: Template(*template) for site, *template in rows}
+
+    def template(self, crawl: str, site: str) -> Template | None:
+        sql = "SELECT revision, signature, data FROM templates WHERE crawl = ? AND site = ?"
+        return next((Template(*row) for row in self.query(sql, [crawl, storable_key(site)])), None)
+
+    def swap_template(self, crawl: str, site: str, replacing: int, signature: str, data: bytes) -> Template:
+        """Replace this revision of a site's template, or none for 0. If another worker was first, give its template."""
+        self.query(
+            "INSERT INTO templates VALUES (?, ?, ?, ?, ?) ON CONFLICT (crawl, site) DO UPDATE SET "
+            "revision = excluded.revision, signature = excluded.signature, data = excluded.data "
+            "WHERE templates.revision = ?",
+            [crawl, storable_key(site), replacing + 1, signature, data, replacing],
+        )
+        standing = self.template(crawl, site)
+        assert standing
+        return standing
 
 
 def open_store(url: str, create: bool = False) -> Store:
@@ -205,27 +219,3 @@ def open_store(url: str, create: bool = False) -> Store:
     store = Store(connect(url, create))
     store.prepare(create)
     return store
-
-
-def _visit_columns(visit: Visit, pass_id: str, share: str) -> Row:
-    url = _text(visit.url) or ""
-    authority = url.partition("://")[2].partition("/")[0].partition("?")[0].rpartition("@")[2]
-    host = (authority.partition("]")[0][1:] if authority.startswith("[") else authority.partition(":")[0]).lower()
-    cause, detail = _text(visit.cause), _text(visit.detail)
-    return url, host, pass_id, share, visit.outcome, cause, detail, visit.depth, visit.visited_at
-
-
-def _seconds(moment: str) -> str:
-    return f"{moment[:19]}Z"
-
-
-def _text(value: str | None) -> str | None:
-    """Text from outside as both databases take it: no NUL, no lone surrogate."""
-    return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
-
-
-def _storable_key(key: str) -> str:
-    """The key itself, or its hash where PostgreSQL could not index it."""
-    if len(key) <= 600 and key.isprintable():
-        return key
-    return hashlib.sha256(key.encode(errors="surrogatepass")).hexdigest()

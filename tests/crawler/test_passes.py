@@ -95,14 +95,13 @@ def test_a_recrawl_asks_conditionally_and_keeps_what_fails_today(user, serve):
     assert user.paths() == []
 
 
-def test_other_options_never_mix_old_records_with_new_ones(user, serve):
-    site = serve({path: with_etag(html) for path, html in tree(5).items()})
+def test_a_trial_with_other_options_hides_nothing_and_changes_nothing(user, serve):
+    site = serve({path: with_etag(html) for path, html in tree(12).items()})
     user.crawl(url=site.url + story(0), formats="text")
-    site.pages[story(4)] = Reply(status=404)
-    user.crawl("-O", "pages.jsonl", url=site.url + story(0), formats="markdown")
+    user.crawl("-O", "pages.jsonl", url=site.url + story(0), formats="markdown", max_pages=4, changed_only="true")
     user.run("export", "-O", "exported.jsonl")
-    for name in ("pages.jsonl", "exported.jsonl"):
-        assert [(record["text"], bool(record["markdown"])) for record in user.records(name)] == [(None, True)] * 4
+    formats = [(bool(record["text"]), bool(record["markdown"])) for record in user.records("exported.jsonl")]
+    assert sorted(formats) == [(False, True)] * 4 + [(True, False)] * 8 and user.paths() == []
 
 
 def test_retry_failed_fetches_only_the_failures_and_forget_removes_the_crawl(user, serve):

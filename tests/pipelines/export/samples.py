@@ -3,11 +3,10 @@
 import random
 from contextlib import closing
 
-import orjson
-
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.pipelines.record import blank_record
-from mainblock.pipelines.store import NON_TOPIC, TOPIC, Content, Crawl, Visit, open_store
+from mainblock.pipelines.store import NON_TOPIC, TOPIC, Crawl, Visit, open_store
+from mainblock.pipelines.store.content import content_of
 
 STARTED = "2025-03-18T08:00:00Z"
 
@@ -26,10 +25,8 @@ def prose(seed, words=400, chinese=False):
 
 
 def visit(page, key=None):
-    columns = [page[name] for name in ("stage", "topic_score", "kind", "language", "published", "fetched_at")]
-    is_topic = int(page["is_topic"])
-    content = Content("options", is_topic, is_topic, *columns, "digest", None, orjson.dumps(page).decode())
-    return Visit(key or page["url"], page["url"], TOPIC if is_topic else NON_TOPIC, content=content)
+    content = content_of(page, "options", page["is_topic"])
+    return Visit(key or page["url"], page["url"], TOPIC if page["is_topic"] else NON_TOPIC, content=content)
 
 
 def fill_store(url, pages, crawl="news", other_stores=(), finished_at=STARTED):

@@ -1,0 +1,142 @@
+"""What a version of a page says, and whether two versions differ in a way that a reader would call a change.
+
+Two records of a page can differ although its content does not: another release, other options, a newly learned
+template or a new menu may move the edge of the main block. So the whole page's text is kept beside the main text, and
+a line is new only if the old page did not show it anywhere.
+"""
+
+import hashlib
+import re
+from dataclasses import dataclass, replace
+from typing import Self
+from urllib.parse import unquote_to_bytes
+
+import orjson
+from isal import isal_zlib
+
+from mainblock.models.page.urls import resolve
+from mainblock.pipelines.record import Record
+from mainblock.pipelines.store.counters import without_counters
+
+LONGEST_PAGE_TEXT = 300_000
+"""Of a longer page only the main text is kept, since looking for its lines would take too long."""
+_SENTENCE_BYTES = 40
+
+# Marks that our text has and the page has not: list markers, raised and lowered text, and white space.
+_LAYOUT = re.compile(r"^\s*(?:[-*•]|\d+\.)\s|[\s^_]+")
+_SENTENCE_END = re.compile(r"[.。!！?？।؟][\"”’)）]?$")
+# Parts of a download's URL that are made anew for each visitor.
+_TICKET = re.compile(
+    r"(?i)[;?&](?:jsessionid|phpsessid|_|t|ts|timestamp|token|expires|signature|auth_key|x-amz-[\w-]+|utm_\w+)=[^&?]*"
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    url: str
+    is_topic: bool
+    title: str
+    text: str
+    attachments: dict[str, str]
+    """The name of each attached URL."""
+    page_text: str | None = None
+    """All the text of the page, menus too. None for a document, a very long page, or a record of format 1."""
+    page_links: list[str] | None = None
+
+    @classmethod
+    def of(cls, record: Record, page_text: str | None = None, page_links: list[str] | None = None) -> Self:
+        text = record["text"] or record["markdown"] or record["xhtml"] or ""
+        names = dict(zip(record["attachments"], record["attachment_names"], strict=False))
+        attachments = {url: names.get(url, "") for url in record["attachments"]}
+        if page_text and len(page_text) > LONGEST_PAGE_TEXT:
+            page_text = None
+        url, title = record["url"] or "", record["title"] or ""
+        return cls(url, record["is_topic"], title, text, attachments, page_text, page_links)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return cls(**orjson.loads(isal_zlib.decompress(packed)))
+
+    def pack(self) -> bytes:
+        return isal_zlib.compress(orjson.dumps(self), 1)
+
+    def lines(self) -> list[str]:
+        return without_counters(self.text.splitlines())
+
+    def files(self) -> dict[str, str]:
+        """The attached URLs by their addresses."""
+        return {address_of(url): url for url in self.attachments}
+
+    def digest(self) -> str:
+        """Equal digests prove that nothing has changed. Different ones prove nothing."""
+        lines = without_counters(self.text.splitlines(), edges_only=True)
+        return hashlib.sha256(orjson.dumps([self.title, lines, sorted(self.files())])).hexdigest()[:32]
+
+
+def address_of(url: str) -> str:
+    """What stays the same in all spellings of a file's URL."""
+    path, _, query = _TICKET.sub("&", url.partition("#")[0]).replace("?", "&").partition("&")
+    return unquote_to_bytes(" ".join([path, *sorted(filter(None, query.split("&")))])).decode("latin-1")
+
+
+def is_same(old: Wording, new: Wording, is_redated: bool = False) -> bool:
+    """`is_redated` says that the server's validators have changed, which helps where the old page's text is lacking."""
+    if old.page_text is None and new.page_text is not None:
+        return _seems_same(old, new, is_redated)
+    old_page, new_page = _squeeze(old.page_text or ""), _squeeze(new.page_text or "")
+    old_lines, new_lines = old.lines(), new.lines()
+    if not _has_same_title(old.title, new.title, old_page, new_page):
+        return False
+    if not (_has_links(new, old) and _has_links(old, new)):
+        return False
+    if old_lines == new_lines or (old_page and old_page == new_page):
+        return True
+    return _shows(new_page, old_lines, new_lines) and _shows(old_page, new_lines, old_lines)
+
+
+def _seems_same(old: Wording, new: Wording, is_redated: bool) -> bool:
+    """Of the old page we have only its record. An older extraction may have missed headings and cells, but no prose."""
+    new_page, old_lines, new_lines = _squeeze(new.page_text or ""), old.lines(), new.lines()
+    # Format 1 resolved other links than these differently.
+    plain_links = {url: "" for url in old.attachments if url.isascii() and "\\" not in url}
+    if not _shows(new_page, old_lines, new_lines) or not _has_links(new, replace(old, attachments=plain_links)):
+        return False
+    if is_redated and old.title != new.title and _squeeze(old.title) not in new_page:
+        return False
+    old_text = _squeeze("".join(map(_squeeze, old_lines)))
+    sentences = [line for line in new_lines if len(line.encode()) >= _SENTENCE_BYTES and _SENTENCE_END.search(line)]
+    return not old_text or all(_squeeze(line) in old_text for line in sentences)
+
+
+def _has_same_title(old: str, new: str, old_page: str, new_page: str) -> bool:
+    """Another choice among headings that both pages show is no new title."""
+    if without_counters([old]) == without_counters([new]):
+        return True
+    shown = [(_squeeze(title) in old_page, _squeeze(title) in new_page) for title in (old, new)]
+    return (True, True) in shown and all(before == after for before, after in shown) and bool(old_page)
+
+
+def _has_links(page: Wording, other: Wording) -> bool:
+    """Whether this page links all the other's attachments, be it outside its main block."""
+    if not (missing := other.files().keys() - page.files().keys()):
+        return True
+    return missing <= {address_of(resolve(page.url, href) or "") for href in page.page_links or ()}
+
+
+def _shows(page_text: str, lines: list[str], own_lines: list[str]) -> bool:
+    """Whether a page shows all these lines in this order. `own_lines` are its main text."""
+    own, position = set(own_lines), 0
+    if not page_text:
+        return False
+    for line in lines:
+        squeezed = _squeeze(line)
+        if (found := page_text.find(squeezed, position)) >= 0:
+            position = found + len(squeezed)
+        elif line not in own or squeezed in page_text:
+            return False
+        # Otherwise the page has the line in another form than our text, as with merged cells or a formula.
+    return True
+
+
+def _squeeze(text: str) -> str:
+    return _LAYOUT.sub("", text)
