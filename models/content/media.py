@@ -101,12 +101,17 @@ def find_attachments(page: Page, kept: Bools) -> list[Attachment]:
     return [Attachment(url, name or _tidy(unquote(_PATH_END.findall(url)[0]))) for url, name in names.items()]
 
 
+def is_name(link_text: str) -> bool:
+    """Whether a link's text says more than "download"."""
+    return not _NO_NAME.fullmatch(link_text)
+
+
 def _given_name(link: etree._Element, text: str) -> str:
     """The link's text, unless that only says "download", or is cut short where an attribute has the file's name."""
     if _FILE.search(text) and "…" not in text and "..." not in text:
         return text
     stated = _tidy(link.get("download") or link.get("title") or "")
-    return stated if _FILE.search(stated) or _NO_NAME.fullmatch(text) else text
+    return stated if _FILE.search(stated) or not is_name(text) else text
 
 
 def _tidy(text: str) -> str:

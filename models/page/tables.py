@@ -12,7 +12,7 @@ from mainblock.models.page.walk import Page
 MAX_CELLS = 5_000_000  # on a page, with merged cells spread out
 _CELL_SIZE = 50  # a long cell counts once more for every so many characters
 _MAX_COLSPAN = 1000  # as in the HTML standard
-_IS_CELL = tag_set("td th")
+IS_CELL = tag_set("td th")
 _IS_LAYOUT = tag_set("h1 h2 form nav pre article")
 # What a data table must meet: without a header, and with one.
 _LEAST_OWN_SHARE = np.array([0.5, 0.25])  # of its text, outside nested tables
@@ -44,7 +44,7 @@ def find_data_tables(page: Page) -> Ints:
     count = len(tree.tags)
     table_of = tree.nearest(is_table)
     length, blocks = page.sum_inside(page.length), page.stop_block - page.first_block
-    cells = np.flatnonzero(_IS_CELL[tree.tags] & (blocks > 0))
+    cells = np.flatnonzero(IS_CELL[tree.tags] & (blocks > 0))
     has_header = np.bincount(table_of[cells[tree.tags[cells] == TAG_CODES["th"]]], minlength=count) > 1
     own_cells = np.bincount(table_of[cells], minlength=count)
     own_length = np.bincount(table_of[page.box], page.length, count)
@@ -104,7 +104,7 @@ def read_grids(page: Page, tables: list[int]) -> list[Grid]:
     grids, room = [], MAX_CELLS
     for table in tables:
         own = table + np.flatnonzero(table_of[table : page.tree.end[table]] == table)
-        cells = own[_IS_CELL[tags[own]]]
+        cells = own[IS_CELL[tags[own]]]
         row_elements = np.union1d(own[tags[own] == TAG_CODES["tr"]], row_of[cells])
         bounds = zip(page.first_block[cells].tolist(), page.stop_block[cells].tolist(), strict=True)
         texts = ["\n".join(page.texts[first:stop]) for first, stop in bounds]

@@ -1,13 +1,12 @@
 """Filling in the record from a verdict and an extraction."""
 
-import numpy as np
-
 from mainblock.models.content.breadcrumbs import find_breadcrumbs
 from mainblock.models.content.extraction import Extraction
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.models.content.media import find_attachments, find_images
 from mainblock.models.metadata import Declared, read_byline, read_metadata
 from mainblock.models.page.tables import read_grids
+from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page
 from mainblock.models.stages import Verdict
 from mainblock.pipelines.record import MainBlock, Post, Record, Table, blank_record
@@ -35,7 +34,9 @@ def build_record(
     if extraction:
         record["breadcrumbs"] = find_breadcrumbs(page) or declared.breadcrumbs
         _add_metadata(record, page, declared, extraction)
-        _add_content(record, page, extraction, formats)
+        record["kind"], main = extraction.kind, extraction.main or 0
+        record["main_block"] = _locate(page, main) if extraction.kept.any() else None
+        add_content(record, page, extraction.kept, extraction.tables, main, formats)
     return record
 
 
@@ -52,16 +53,16 @@ def _add_metadata(record: Record, page: Page, declared: Declared, extraction: Ex
         record["posts"] = record["posts"] if len(record["posts"]) > 1 else []
 
 
-def _add_content(record: Record, page: Page, extraction: Extraction, formats: tuple[str, ...]) -> None:
-    kept, main = extraction.kept, extraction.main or 0
-    grids, images = read_grids(page, extraction.tables), find_images(page, kept, main)
+def add_content(
+    record: Record, page: Page, kept: Bools, tables: list[int], main: int, formats: tuple[str, ...]
+) -> None:
+    """The fields that follow from the kept blocks, which lie in the element `main`."""
+    grids, images = read_grids(page, tables), find_images(page, kept, main)
     outline = build_outline(page, kept, grids, images, main, marks=formats != ("text",))
     text = render_text(outline)
-    record["kind"] = extraction.kind
     record["text"] = text if "text" in formats else None
     record["markdown"] = render_markdown(outline) if "markdown" in formats else None
     record["xhtml"] = render_xhtml(outline, record["title"], record["language"]) if "xhtml" in formats else None
-    record["main_block"] = _locate(page, main) if np.any(kept) else None
     record["headings"] = list_headings(page, outline)
     record["tables"] = [Table(caption=grid.caption, rows=grid.lay_out(grid.texts)) for grid in grids]
     record["images"] = [image.url for image in images]
