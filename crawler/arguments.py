@@ -1,11 +1,21 @@
 """Checks the text of `-a` arguments and `-s` settings. Each error names one and its value."""
 
+import logging
+import os
 import re
 
 from scrapy.settings import BaseSettings, default_settings
+from scrapy.utils.conf import closest_scrapy_cfg
 
 from mainblock.pipelines.options import OptionError
 
+logger = logging.getLogger("mainblock")
+
+_WITHOUT_EFFECT = {
+    "SPIDER_MIDDLEWARES": "no response goes through them; use a downloader middleware or an item pipeline",
+    "HTTPERROR_ALLOW_ALL": "a page with an error status is always stored as a failure",
+    "HTTPERROR_ALLOWED_CODES": "a page with an error status is always stored as a failure",
+}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -38,3 +48,17 @@ def check_scrapys_settings(settings: BaseSettings) -> None:
                 settings.getbool(name) if is_switch else settings.getfloat(name)
             except ValueError:
                 raise OptionError(f"{name}: {value!r} is not {'true or false' if is_switch else 'a number'}") from None
+
+
+def warn_of_idle_settings(settings: BaseSettings) -> None:
+    """These few of Scrapy's settings cannot keep their meaning."""
+    for name, reason in _WITHOUT_EFFECT.items():
+        if settings.get(name) and _TRUTH.get(str(settings[name]).lower(), True):
+            logger.warning("%s has no effect here: %s", name, reason)
+
+
+def place_http_cache(settings: BaseSettings) -> None:
+    """Scrapy keeps its cache beside scrapy.cfg, and keeps none without that file. The working folder stands in."""
+    if flag("HTTPCACHE_ENABLED", settings["HTTPCACHE_ENABLED"]) and not closest_scrapy_cfg():
+        folder = os.path.abspath(os.path.join(".scrapy", settings["HTTPCACHE_DIR"]))
+        settings.set("HTTPCACHE_DIR", folder, (settings.getpriority("HTTPCACHE_DIR") or 0) + 1)

@@ -1,7 +1,11 @@
-"""The errors that analysing a page can end in. Their messages are written for users."""
+"""The root of all errors that are no bug of ours, and those that analysing a page can end in."""
 
 
-class PageError(ValueError):
+class MainblockError(Exception):
+    """A job cannot be done. The message names the cause, and is written for users."""
+
+
+class PageError(MainblockError, ValueError):
     """A page that cannot be analysed, such as one past a limit."""
 
 
@@ -9,5 +13,5 @@ class NoContent(PageError):
     """A file with nothing in it for us, though nothing is wrong with it. It is stored as a skip."""
 
 
-class ModelError(ValueError):
+class ModelError(MainblockError, ValueError):
     """Models or training data that cannot be used."""

@@ -32,6 +32,8 @@ class FetchedPage:
     decode: Callable[[bytes], bytes] | None = field(default=None, repr=False)
     """Runs in the pool, and turns `body` into the page's own bytes."""
     survey: Survey | None = field(default=None, repr=False)
+    size: int = 0
+    """Of a body that `decode` gets from elsewhere."""
     is_document: bool = False
     """A PDF or an office file, and no HTML."""
     linked_from: str | None = None

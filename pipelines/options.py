@@ -10,6 +10,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mainblock.models.errors import MainblockError
 from mainblock.pipelines.pool.protocol import Limits
 
 # The models and the selectors load NumPy, which a crawl's main process needs only to check a user's own.
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 FORMATS = ("text", "markdown", "xhtml")
 
 
-class OptionError(ValueError):
+class OptionError(MainblockError, ValueError):
     """An argument or setting with a value that we do not know."""
 
 

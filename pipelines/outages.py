@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 from urllib.parse import unquote
 
+from mainblock.models.errors import MainblockError
+
 logger = logging.getLogger("mainblock")
 T = TypeVar("T")
 
@@ -19,7 +21,7 @@ _RETRY_SECONDS = 0.25
 _PASSWORD = re.compile(r"^(?:[^/@]*://)?[^:/]*:(?!//)(.*)@|password=([^&\s]*)", re.DOTALL)
 
 
-class ServiceError(Exception):
+class ServiceError(MainblockError):
     """The store or the queue cannot be used. The message is written for users."""
 
 

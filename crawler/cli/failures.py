@@ -5,10 +5,12 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from mainblock.models.errors import MainblockError, ModelError
+
 WRONG_INPUT, NOT_DONE = 2, 1
 
 
-class CommandError(Exception):
+class CommandError(MainblockError):
     """The job could not be done. The message is written for users."""
 
 
@@ -23,28 +25,16 @@ def exit_status(job: Callable[[], None]) -> int:
         return _tell("interrupted", NOT_DONE)
     except OSError as error:
         return _tell(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or error, NOT_DONE)
-    except Exception as error:
-        if (status := _status_of(error)) is None:
-            raise
-        return _tell(error, status)
+    except MainblockError as error:
+        from mainblock.pipelines.options import OptionError  # a command that succeeds may not need it
+
+        return _tell(error, WRONG_INPUT if isinstance(error, OptionError | ModelError) else NOT_DONE)
     return 0
 
 
 def reject(cause: str) -> NoReturn:
     """Stands in for an argument parser's `error`, which prints the usage too."""
     sys.exit(_tell(cause, WRONG_INPUT))
-
-
-def _status_of(error: Exception) -> int | None:
-    # Imported here, since a command that succeeds may need none of these modules.
-    from mainblock.models.errors import ModelError, PageError
-    from mainblock.pipelines.export.errors import ExportError
-    from mainblock.pipelines.options import OptionError
-    from mainblock.pipelines.outages import ServiceError
-
-    if isinstance(error, OptionError | ModelError):
-        return WRONG_INPUT
-    return NOT_DONE if isinstance(error, CommandError | ExportError | PageError | ServiceError) else None
 
 
 def _tell(cause: object, status: int) -> int:

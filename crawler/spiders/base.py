@@ -78,6 +78,8 @@ class FrontierSpider(Spider):
         if not arguments.flag("REMOTE_CONTROL_ENABLED", settings["REMOTE_CONTROL_ENABLED"]):
             # Scrapy would import it only to find it off, which is a sixth of our start-up.
             unused.append("scrapy.extensions.remote_control.RemoteControl")
+        settings.set("SPIDER_MIDDLEWARES_BASE", {}, "spider")  # no response goes to a callback
+        arguments.place_http_cache(settings)
         amend(settings, "EXTENSIONS_BASE", {**dict.fromkeys(unused), "mainblock.crawler.passes.feeds.Feeds": 0})
 
     @classmethod
@@ -166,6 +168,7 @@ class FrontierSpider(Spider):
     def _prepare(self, given: dict[str, str]) -> None:
         self.given = given
         arguments.check_scrapys_settings(self.settings)
+        arguments.warn_of_idle_settings(self.settings)
         self._restart = arguments.flag("restart", given["restart"])
         self._retry_failed = arguments.flag("retry_failed", given["retry_failed"])
         self.reads_documents = arguments.flag("documents", given["documents"])

@@ -1,28 +1,23 @@
 """`scrapy crawl warc`: replays archives. A piece of work is a part of a file, so workers share even a single one."""
 
 import logging
-import math
 import os
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
 from urllib.parse import unquote_to_bytes
-
-from scrapy.settings import BaseSettings
 
 from mainblock.crawler.archive import ArchiveError, Damage, find_archives
 from mainblock.crawler.archive.shelves import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, size_of, take_body
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.passes.source import Haul
-from mainblock.crawler.spiders.base import FrontierSpider, short_hash, slug
+from mainblock.crawler.spiders.offline import ADDED_AT_ONCE, OfflineSpider
 from mainblock.models.errors import PageError
 from mainblock.pipelines.items import FetchedPage
-from mainblock.pipelines.options import OptionError, number
+from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.pool.children import shared_file
 from mainblock.pipelines.pool.pool import Pool
 from mainblock.pipelines.pool.protocol import NO_LIMITS
-from mainblock.pipelines.stopping import close_soon
 from mainblock.pipelines.store import FAILED, SKIPPED, Visit
 
 logger = logging.getLogger("mainblock")
@@ -31,21 +26,12 @@ logger = logging.getLogger("mainblock")
 BEGUN, NEW = 0, 1
 
 
-class WarcSpider(FrontierSpider):
+class WarcSpider(OfflineSpider):
     name = "warc"
     is_trouble_lasting = True
-    defaults: ClassVar[dict[str, str]] = {**FrontierSpider.defaults, "path": ""}
-
-    @classmethod
-    def update_settings(cls, settings: BaseSettings) -> None:
-        super().update_settings(settings)
-        # Nothing is downloaded, and these are slow to load.
-        for name in ("DOWNLOADER_MIDDLEWARES_BASE", "DOWNLOAD_HANDLERS_BASE", "SPIDER_MIDDLEWARES_BASE"):
-            settings.set(name, {}, "spider")
 
     def configure(self) -> str:
-        if not self.given["path"]:
-            raise OptionError("warc needs -a path=FILE, FOLDER or GLOB")
+        name = super().configure()
         try:
             self._files = find_archives(self.given["path"])
         except ArchiveError as error:
@@ -53,13 +39,10 @@ class WarcSpider(FrontierSpider):
         self._reader: Pool | None = None
         self._shelves: dict[Lease, int] = {}
         self._size = sum(map(size_of, self._files))
-        self._pages_allowed = int(number(self.settings, "CLOSESPIDER_PAGECOUNT")) or math.inf
         self._unread = 0
         self._rests: dict[Lease, Work] = {}
         self._last_part_size = PART_CAPTURES
-        path = os.path.abspath(os.path.expanduser(self.given["path"]))
-        self.input_signature = short_hash(path, 16)
-        return f"warc-{slug(os.path.basename(path))}-{short_hash(path)}"
+        return name
 
     def adopt(self, terms: dict[str, str]) -> None:
         self._reader = Pool(1, NO_LIMITS, read_part.__module__)
@@ -72,7 +55,7 @@ class WarcSpider(FrontierSpider):
     async def supply(self) -> None:
         for count, file in enumerate(self._files, 1):
             self._add(Work("part", _portable(file)), NEW)
-            if count % 1000 == 0:
+            if count % ADDED_AT_ONCE == 0:
                 await self.worker.next_turn()
 
     async def fetch(self, lease: Lease) -> Haul:
@@ -92,9 +75,7 @@ class WarcSpider(FrontierSpider):
             # At once, so that any worker can read the next part while this one is analysed.
             self._rests[lease] = work._replace(note=part.rest)
             self._add(self._rests[lease], BEGUN)
-        found = [self._page_or_visit(work, *each) for each in part.found]
-        allowed = [each for each in found if isinstance(each, Visit) or self._may_go_on()]
-        return Haul(allowed, part.size, is_whole=len(allowed) == len(found))
+        return self.haul([self._page_or_visit(work, *each) for each in part.found], part.size)
 
     def let_go(self, lease: Lease) -> None:
         del self._shelves[lease]
@@ -128,14 +109,9 @@ class WarcSpider(FrontierSpider):
         if found.skip or found.failure:
             return Visit(found.capture_id, found.url, SKIPPED if found.skip else FAILED, found.skip or found.failure)
         decode = partial(take_body, body, found.content_encoding, found.chunked)
-        return FetchedPage(found.url, b"", found.content_type, found.date, found.capture_id, decode=decode)
-
-    def _may_go_on(self) -> bool:
-        """Scrapy counts responses for CLOSESPIDER_PAGECOUNT, and a replay has none."""
-        self._pages_allowed -= 1
-        if self._pages_allowed == -1:
-            close_soon(self.crawler, "closespider_pagecount")
-        return self._pages_allowed >= 0 and not self.is_stopping()
+        return FetchedPage(
+            found.url, b"", found.content_type, found.date, found.capture_id, decode=decode, size=body.length
+        )
 
     def _report(self, part: Work, damage: Damage) -> Visit:
         where = f"{part.url} at offset {damage.offset}: {damage.cause}"

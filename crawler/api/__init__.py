@@ -1,0 +1,1 @@
+"""The Python API: `crawl`, `replay` and `records`."""

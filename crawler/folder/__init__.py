@@ -1,0 +1,1 @@
+"""Reads folders of saved pages, such as the mirrors of wget and HTTrack."""

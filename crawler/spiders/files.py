@@ -1,0 +1,81 @@
+"""`scrapy crawl files`: reads a folder of saved pages. A piece of work is a file."""
+
+import os
+import time
+from functools import partial
+from typing import ClassVar
+
+from mainblock.crawler.folder.listing import find_folder
+from mainblock.crawler.folder.reading import inspect_file, read_file
+from mainblock.crawler.frontier.policy import Lease, Work
+from mainblock.crawler.passes.source import Haul
+from mainblock.crawler.site.urls import clean_url
+from mainblock.crawler.spiders.base import short_hash
+from mainblock.crawler.spiders.offline import ADDED_AT_ONCE, OfflineSpider
+from mainblock.models.errors import PageError
+from mainblock.pipelines.items import FetchedPage
+from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.results import visit_without_content
+from mainblock.pipelines.store import Visit
+
+FILE = "file"
+
+
+class FilesSpider(OfflineSpider):
+    name = "files"
+    defaults: ClassVar[dict[str, str]] = {**OfflineSpider.defaults, "base_url": ""}
+
+    def configure(self) -> str:
+        name = super().configure()
+        self._folder = find_folder(self.given["path"])
+        self._real_root = os.path.realpath(self._folder.root)
+        self._base_url = _read_base_url(self.given["base_url"].strip())
+        if not self._base_url:
+            return name
+        # Under other URLs the same files are other pages, which must not mix with these.
+        self.input_signature += short_hash(self._base_url, 16)
+        return f"{name}-{short_hash(self._base_url)}"
+
+    def room(self) -> int:
+        """Files are leased many at a time, which keeps the exchanges few and the pool's batches full."""
+        appetite = self.analysis.pool.appetite
+        free = appetite - self.delivery.backlog
+        return free if free >= appetite // 4 else 0
+
+    async def supply(self) -> None:
+        for count, name in enumerate(self._folder.names(), 1):
+            self.frontier.add(Work(FILE, name), name)
+            if count % ADDED_AT_ONCE == 0:
+                await self.worker.next_turn()
+
+    async def fetch(self, lease: Lease) -> Haul:
+        path, url = self._folder.path_of(lease.work.url), self._url_of(lease.work)
+        try:
+            status = inspect_file(path, self._real_root)
+        except PageError as error:
+            return Haul([visit_without_content(FetchedPage(url), error)])
+        saved_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
+        return self.haul([FetchedPage(url, fetched_at=saved_at, decode=partial(read_file, path), size=status.st_size)])
+
+    def visit_of(self, work: Work, outcome: str, cause: str) -> Visit:
+        return Visit(self._url_of(work), self._url_of(work), outcome, cause)
+
+    def left(self) -> str:
+        return f"{self.worker.reply.queued + self.worker.reply.leased:,} files"
+
+    def trouble(self) -> str | None:
+        if self.worker.reply.amount or self.worker.reply.is_capped:
+            return None
+        return f"{self.given['path']}: no HTML page could be read there; for archives, use: crawl warc -a path=PATH"
+
+    def _url_of(self, work: Work) -> str:
+        return self._folder.url_of(work.url, self._base_url)
+
+
+def _read_base_url(given: str) -> str | None:
+    if not given:
+        return None
+    url = clean_url(given if "://" in given else f"http://{given}")
+    if url is None or "?" in given or "#" in given:
+        raise OptionError(f"base_url: {given!r} is not the address of a folder, such as https://example.com/docs/")
+    return url.rstrip("/") + "/"
