@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class StoreReader(PlainCommand):
+    if_unfinished = "so this is part of it"
+
     def syntax(self) -> str:
         return "[options] [CRAWL ...]"
 
@@ -34,7 +36,7 @@ class StoreReader(PlainCommand):
             summary = self.read(stored, opts)
         for crawl in stored.crawls:
             if not crawl.finished_at:
-                print(f"Warning: the crawl {crawl.name} has not finished, so this is part of it.", file=sys.stderr)
+                print(f"Warning: the crawl {crawl.name} has not finished, {self.if_unfinished}.", file=sys.stderr)
         print(summary, file=sys.stderr)
 
     @abstractmethod

@@ -4,9 +4,10 @@ A counter is a clause with a number and a word for reading that says next to not
 1041 pupils" stays: its figure is the article's own.
 """
 
+import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 
 from mainblock.models.page.characters import CJK
@@ -18,6 +19,9 @@ _LONGEST_CLAUSE = 120
 _OTHER_WORDS = 2  # that a counter may have if it names the page, as in "This fine article ..."
 _LETTERS_IN_UNSPACED_WORD = 2
 
+_ROLES = {"viewed": "V", "liked": "L", "itself": "I", "unit": "U", "filler": ""}
+# The number counts views. In "Read this notice by 12 May" it does not.
+_COUNT = re.compile("N[VL]|[VL].*NU|NU.*[VL]|[VL]U?N+$|[VL].*:N")
 _UNSPACED = re.compile(f"[{CJK}\u0e00-\u0e7f]")
 _DIGIT = re.compile(r"\d")
 _BREAKS = rf"[|｜·•;；!?！？。।()（）\[\]【】]|\.\s|\s[-–—/]\s|(?<=[{CJK}])\s(?=[{CJK}])"
@@ -27,15 +31,16 @@ _LABEL_BREAK = re.compile(rf"{_BREAKS}|,\s|，|\s(?=\w+[:：])")
 _STOPS = (".", "。", "!", "！", "?", "？")
 
 
-def without_counters(lines: Sequence[str], edges_only: bool = False) -> list[str]:
-    """A line that held nothing but counters is left out."""
+def without_counters(lines: Sequence[str], spared: Container[str] = ()) -> list[str]:
+    """A line that held nothing but counters is left out. To save time, the `spared` lines are not looked at."""
     kept = []
     for index, line in enumerate(lines):
         is_at_edge = index < EDGE_LINES or index >= len(lines) - EDGE_LINES
         is_table_row = "\t" in line
-        is_suspect = is_at_edge or not (edges_only or is_table_row)
-        if rest := _without_counters(line, is_at_edge) if is_suspect and _DIGIT.search(line) else line:
-            kept.append(rest)
+        if line not in spared and (is_at_edge or not is_table_row) and _DIGIT.search(line):
+            line = _without_counters(line, is_at_edge)
+        if line:
+            kept.append(line)
     return kept
 
 
@@ -51,22 +56,38 @@ def _without_counters(line: str, is_at_edge: bool) -> str:
 def _is_counter(clause: str, is_at_edge: bool) -> bool:
     if len(clause) > _LONGEST_CLAUSE or not _DIGIT.search(clause):
         return False
-    words = "".join(letter if unicodedata.category(letter)[0] in "LM" else " " for letter in clause.lower())
-    words, viewed = _pattern("viewed").subn(" ", words)
-    words, liked = _pattern("liked").subn(" ", words)
-    if not viewed and not liked:
-        return False
-    words, names_itself = _pattern("itself").subn(" ", words)
-    others = sum(map(_weight, _pattern("filler").sub(" ", words).split()))
-    if viewed:
-        return others <= (_OTHER_WORDS if names_itself else 0)
-    return not others and bool(names_itself or is_at_edge)
+    roles = _roles(clause)
+    others = roles.count("O")
+    if "I" in roles:
+        return others <= _OTHER_WORDS and bool(_COUNT.search(roles)) and ("V" in roles or not others)
+    return not others and ("V" in roles or ("L" in roles and is_at_edge))
 
 
-def _weight(word: str) -> float:
+def _roles(clause: str) -> str:
+    """A letter for each word that matters: those of `_ROLES`, N for a number, O for any other, and colons."""
+    words = "".join(map(_simplified, clause.lower()))
+    for name, role in _ROLES.items():
+        words = _pattern(name).sub(f" {role} ", words)
+        if name == "liked" and "V" not in words and "L" not in words:
+            return ""  # no counter, so the rest is not worth reading
+    return "".join(map(_role, words.split()))
+
+
+@cache
+def _simplified(character: str) -> str:
+    if character.isdigit():
+        return " N "
+    if character in ":：":
+        return " : "
+    return character if unicodedata.category(character)[0] in "LM" else " "
+
+
+def _role(word: str) -> str:
+    if word in "VLIUN:":
+        return word
     if word in _common_words():
-        return 0
-    return len(word) / _LETTERS_IN_UNSPACED_WORD if _UNSPACED.match(word) else 1
+        return ""
+    return "O" * math.ceil(len(word) / _LETTERS_IN_UNSPACED_WORD) if _UNSPACED.match(word) else "O"
 
 
 @cache

@@ -87,6 +87,10 @@ class Store:
         )
         return [StoredPage(*row) for row in rows]
 
+    def pages_by_key(self, crawl: str, keys: Sequence[str]) -> dict[str, StoredPage]:
+        rows = self.query(f"{_SELECT_PAGES} WHERE crawl = ? AND key IN ({', '.join('?' * len(keys))})", [crawl, *keys])
+        return {page.key: page for page in map(StoredPage._make, rows)}
+
     def find(self, url: str) -> list[StoredPage]:
         """The rows of all crawls with exactly this URL, oldest first."""
         sql = f"{_SELECT_PAGES} WHERE {URL_START} = {_START_OF_PARAMETER} AND url = ? ORDER BY id"

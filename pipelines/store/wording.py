@@ -7,7 +7,9 @@ a line is new only if the old page did not show it anywhere.
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from html import unescape
 from typing import Self
 from urllib.parse import unquote_to_bytes
 
@@ -16,14 +18,13 @@ from isal import isal_zlib
 
 from mainblock.models.page.urls import resolve
 from mainblock.pipelines.record import Record
-from mainblock.pipelines.store.counters import without_counters
+from mainblock.pipelines.store.counters import EDGE_LINES, without_counters
 
 LONGEST_PAGE_TEXT = 300_000
 """Of a longer page only the main text is kept, since looking for its lines would take too long."""
 _SENTENCE_BYTES = 40
 
-# Marks that our text has and the page has not: list markers, raised and lowered text, and white space.
-_LAYOUT = re.compile(r"^\s*(?:[-*•]|\d+\.)\s|[\s^_]+")
+_MARKDOWN = re.compile(r"(?m)^[\s>]*(?:#+|[-*]|\d+\.) |^(?:```.*|[-:| ]+)$|!\[.*?\]\(.*?\)|\]\(.*?\)|\\(.)|[*`|\[]")
 _SENTENCE_END = re.compile(r"[.。!！?？।؟][\"”’)）]?$")
 # Parts of a download's URL that are made anew for each visitor.
 _TICKET = re.compile(
@@ -45,7 +46,7 @@ class Wording:
 
     @classmethod
     def of(cls, record: Record, page_text: str | None = None, page_links: list[str] | None = None) -> Self:
-        text = record["text"] or record["markdown"] or record["xhtml"] or ""
+        text = record["text"] or _plain_text(record)
         names = dict(zip(record["attachments"], record["attachment_names"], strict=False))
         attachments = {url: names.get(url, "") for url in record["attachments"]}
         if page_text and len(page_text) > LONGEST_PAGE_TEXT:
@@ -60,8 +61,14 @@ class Wording:
     def pack(self) -> bytes:
         return isal_zlib.compress(orjson.dumps(self), 1)
 
-    def lines(self) -> list[str]:
-        return without_counters(self.text.splitlines())
+    def lines(self, unlike: Self) -> list[str]:
+        """The lines of the main text, without the counters that differ from the other version's."""
+        return without_counters(self.text.splitlines(), spared=set(unlike.text.splitlines()))
+
+    def shows_elsewhere(self, lines: Sequence[str]) -> bool:
+        """Whether the page has all these lines, and its main text none."""
+        page_text, text = _squeeze(self.page_text or ""), _squeeze(self.text)
+        return all(line in page_text and line not in text for line in map(_squeeze, lines))
 
     def files(self) -> dict[str, str]:
         """The attached URLs by their addresses."""
@@ -69,8 +76,16 @@ class Wording:
 
     def digest(self) -> str:
         """Equal digests prove that nothing has changed. Different ones prove nothing."""
-        lines = without_counters(self.text.splitlines(), edges_only=True)
+        lines = self.text.splitlines()
+        lines = without_counters(lines, spared=set(lines[EDGE_LINES:-EDGE_LINES]))
         return hashlib.sha256(orjson.dumps([self.title, lines, sorted(self.files())])).hexdigest()[:32]
+
+
+def _plain_text(record: Record) -> str:
+    """Roughly the `text` of a record that format 1 stored without it."""
+    if record["markdown"]:
+        return _MARKDOWN.sub(r"\1", record["markdown"])
+    return unescape(re.sub("<[^>]*>", "", (record["xhtml"] or "").partition("<body")[2].partition(">")[2]))
 
 
 def address_of(url: str) -> str:
@@ -84,7 +99,7 @@ def is_same(old: Wording, new: Wording, is_redated: bool = False) -> bool:
     if old.page_text is None and new.page_text is not None:
         return _seems_same(old, new, is_redated)
     old_page, new_page = _squeeze(old.page_text or ""), _squeeze(new.page_text or "")
-    old_lines, new_lines = old.lines(), new.lines()
+    old_lines, new_lines = old.lines(unlike=new), new.lines(unlike=old)
     if not _has_same_title(old.title, new.title, old_page, new_page):
         return False
     if not (_has_links(new, old) and _has_links(old, new)):
@@ -96,14 +111,14 @@ def is_same(old: Wording, new: Wording, is_redated: bool = False) -> bool:
 
 def _seems_same(old: Wording, new: Wording, is_redated: bool) -> bool:
     """Of the old page we have only its record. An older extraction may have missed headings and cells, but no prose."""
-    new_page, old_lines, new_lines = _squeeze(new.page_text or ""), old.lines(), new.lines()
+    new_page, old_lines, new_lines = _squeeze(new.page_text or ""), old.lines(unlike=new), new.lines(unlike=old)
     # Format 1 resolved other links than these differently.
     plain_links = {url: "" for url in old.attachments if url.isascii() and "\\" not in url}
     if not _shows(new_page, old_lines, new_lines) or not _has_links(new, replace(old, attachments=plain_links)):
         return False
     if is_redated and old.title != new.title and _squeeze(old.title) not in new_page:
         return False
-    old_text = _squeeze("".join(map(_squeeze, old_lines)))
+    old_text = "".join(map(_squeeze, old_lines))
     sentences = [line for line in new_lines if len(line.encode()) >= _SENTENCE_BYTES and _SENTENCE_END.search(line)]
     return not old_text or all(_squeeze(line) in old_text for line in sentences)
 
@@ -139,4 +154,5 @@ def _shows(page_text: str, lines: list[str], own_lines: list[str]) -> bool:
 
 
 def _squeeze(text: str) -> str:
-    return _LAYOUT.sub("", text)
+    """Without what our text and the page's write differently: white space, and the marks of raised and lowered text."""
+    return "".join(text.split()).replace("^", "").replace("_", "")

@@ -1,0 +1,1 @@
+"""What differs between a crawl's passes, as rows, an HTML digest or an Atom feed."""
