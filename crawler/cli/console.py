@@ -40,6 +40,10 @@ def run() -> None:
         from mainblock.crawler.cli import one_page
 
         _try_without_scrapy(rest, one_page.add_options, one_page.extract, one_page.is_file)
+    elif first == "show":
+        from mainblock.crawler.cli import one_url
+
+        _try_without_scrapy(rest, one_url.add_options, one_url.show, lambda url: not url.startswith("-"))
     elif not first.startswith("-"):
         _require_known(first)
     from scrapy.cmdline import execute

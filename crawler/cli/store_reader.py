@@ -6,6 +6,7 @@ from abc import abstractmethod
 from typing import TYPE_CHECKING
 
 from mainblock.crawler.cli.base import PlainCommand
+from mainblock.crawler.cli.store_options import add_store_options
 
 if TYPE_CHECKING:
     from mainblock.pipelines.export.crawls import StoredCrawls
@@ -19,15 +20,7 @@ class StoreReader(PlainCommand):
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
-        parser.add_argument(
-            "--crawl", action="append", default=[], metavar="NAME", help="only this crawl, like CRAWL (may be repeated)"
-        )
-        parser.add_argument(
-            "--store",
-            action="append",
-            metavar="URL",
-            help="read this store or SQLite file instead of STORE_URL; repeat it to merge several",
-        )
+        add_store_options(parser)
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from mainblock.pipelines.export.crawls import open_crawls

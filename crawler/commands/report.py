@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class Command(StoreReader):
     def short_desc(self) -> str:
-        return "Write an HTML page with the stored crawls' verdicts, failures and a sample of records"
+        return "Write an HTML page on the stored crawls, with each URL's outcome and text"
 
     def add_options(self, parser: argparse.ArgumentParser) -> None:
         super().add_options(parser)
@@ -21,10 +21,8 @@ class Command(StoreReader):
 
     def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
         from mainblock.pipelines.export.output import open_output
-        from mainblock.pipelines.report.figures import gather_figures
-        from mainblock.pipelines.report.summary import render_report
+        from mainblock.pipelines.report.summary import write_report
 
         with open_output(opts.output) as file:
-            figures = gather_figures(stored)
-            file.write(render_report(figures).encode())
-        return f"Wrote the report on {figures.outcomes.total():,} URLs to {opts.output}."
+            urls = write_report(stored, file)
+        return f"Wrote the report on {urls:,} URLs to {opts.output}."
