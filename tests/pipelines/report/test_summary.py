@@ -17,13 +17,12 @@ from tests.support.browser import faint_texts, fits, texts, walk_by_keyboard
 from tests.support.runs import User
 
 MARKUP = '</title></script><rows>"><img src=x onerror="window.ran=1"><script>window.ran=1</script>&amp;<!--'
+HOME = "http://a.test/"
 CHINESE = f"http://a.test/{quote('新闻/水库开闸')}/{'long' * 60}.html"
 TWISTED = "[<twisted.python.failure.Failure twisted.internet.error.ConnectionDone: Connection was closed cleanly.>]"
 TEXT = "水库今日开闸。\n" + "The gates open at six. " * 40 + "The last word is heron."
 NEWS = [
-    replace(
-        visit(record(CHINESE, TEXT, stage=1, topic_score=0.99, language="zh", title="开闸")), linked_from=CHINESE[:14]
-    ),
+    replace(visit(record(CHINESE, TEXT, stage=1, topic_score=0.99, language="zh", title="开闸")), linked_from=HOME),
     record("http://a.test/markup", MARKUP, topic_score=0.52, title=MARKUP, reason=MARKUP, author=MARKUP),
     record("javascript:window.ran=1", stage=1, topic_score=0.9, kind="table", language=MARKUP),
     record("http://b.test/list", None, is_topic=False, stage=3, topic_score=0.3, reason="teasers", title="All news"),
