@@ -68,15 +68,14 @@ def _whole_rows(file: IO[bytes], delimiter: str) -> int:
         return size
     file.seek(0)
     csv.field_size_limit(_LONGEST_CELL)
-    rows = csv.reader((line.decode("utf-8-sig", "replace") for line in file), delimiter=delimiter)
+    rows = csv.reader((line.decode("utf-8-sig", "replace") for line in file), delimiter=delimiter, strict=True)
+    header: list[str] = []
+    start = end = 0
     try:
-        header = last_row = next(rows)
-        last_start, end = 0, file.tell()
-        for last_row in rows:  # noqa: B007
-            last_start, end = end, file.tell()
-    except csv.Error:
-        return size
-    file.seek(last_start)
-    is_cell_open = file.read().count(b'"') % 2
-    is_short = len(last_row) < len(header) or not last_start
-    return last_start if is_cell_open or (is_short and not has_line_end) else size
+        for row in rows:
+            header, start, end = header or row, end, file.tell()
+    except csv.Error as error:
+        return end if "end of data" in str(error) else size
+    file.seek(0)
+    is_our_header = not start and codecs.BOM_UTF8.startswith(file.read(len(codecs.BOM_UTF8)))
+    return start if not has_line_end and (len(row) < len(header) or is_our_header) else size
