@@ -33,7 +33,7 @@ def _read_arguments(rows: list[str]) -> argparse.Namespace:
     add("--slow-on-many", action="store_true", help="time trafilatura on those too, which takes minutes")
     add("--site", type=Path, default="/usr/share/doc/python3.11/html", help="a folder of HTML pages to serve and crawl")
     add("--files", type=_count, default=10, help="files in the row `extract`")
-    add("--records", type=_count, default=100_000, help="records in the row `export`")
+    add("--records", type=_count, default=100_000, help="records in the rows `export` and `views`")
     add("--repeat", type=_count, default=1, help="runs of each command, of which the median is shown")
     args = parser.parse_args()
     if unknown := set(args.rows) - set(rows):
@@ -48,9 +48,11 @@ def main() -> None:
         sys.exit(f"{error.name} is not installed; run: pip install -e '.[bench]'")
     from benchmarks.measure import BenchmarkError, usable_cores
     from benchmarks.rows import HEADER, ROWS, Bench
+    from benchmarks.views import views
 
-    args = vars(_read_arguments(list(ROWS)))
-    rows = [ROWS[name] for name in args.pop("rows")]
+    known = ROWS | {"views": views}
+    args = vars(_read_arguments(list(known)))
+    rows = [known[name] for name in args.pop("rows")]
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}\n\n{HEADER}")
     # An installed package has its bytecode, as the baselines do; a fresh checkout may not.
     for package in ("crawler", "pipelines", "models", "benchmarks"):

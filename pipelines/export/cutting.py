@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from mainblock.pipelines.export.markdown import escape, guard_start
+from mainblock.pipelines.render.markdown import escape, guard_start
 
 SMALLEST = 20
 FENCED_CODE = r"(?P<fence>`{3,})[^`\n]*\n(?s:.*?)^(?P=fence)$"
 
 _LEAST_TEXT = 10  # characters; a fence, marker or header that leaves fewer for the text is given up
-_MARKER = re.compile(r"> ?|[-:] +|\d+\. |\[\^[^\]]+\]: ")  # of a quote, an item, a definition or a footnote
+_MARKER = re.compile(r"> ?|- |\d+\. |  |\[\^[^\]]+\]: ")  # of a quote, an item, a definition or a footnote
 _BLOCK = re.compile(
     rf"(?P<gap>\n*)(?P<block>{FENCED_CODE}|>.*(?:\n>.*)*|(?:{_MARKER.pattern}).*(?:\n+ .*)*|\|.*(?:\n\|.*)*|.+)",
     re.MULTILINE,

@@ -5,7 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from operator import eq
 from typing import TypeVar
 
@@ -110,7 +110,12 @@ def _merge(pages: list[Record]) -> Record:
     joined["posts"] = _join_pieces([page["posts"] for page in pages])
     joined["tables"] = _join_pieces([page["tables"] for page in pages])
     joined["images"] = list(dict.fromkeys(url for page in pages for url in page["images"]))
-    joined["attachments"] = list(dict.fromkeys(url for page in pages for url in page["attachments"]))
+    names = {url: name for page in pages for url, name in zip_longest(page["attachments"], page["attachment_names"])}
+    joined["attachments"], joined["attachment_names"] = list(names), [name or "" for name in names.values()]
+    # The record has the first page's URL, where a later page's anchors lead nowhere.
+    later = [[heading | {"anchor": None} for heading in page["headings"]] for page in pages]
+    joined["headings"] = pages[0]["headings"] + _join_pieces(later)[len(later[0]) :]
+    joined["robots"] = list(dict.fromkeys(mark for page in pages for mark in page["robots"]))
     joined["next_page"] = pages[-1]["next_page"]
     joined["fingerprint"] = fingerprint(joined["text"] or joined["markdown"] or "")
     return joined

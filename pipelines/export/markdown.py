@@ -3,8 +3,6 @@
 from mainblock.pipelines.record import Record
 from mainblock.pipelines.render.markdown import escape, guard_start
 
-__all__ = ["escape", "guard_start", "markdown_of"]
-
 
 def markdown_of(record: Record) -> str:
     if record["markdown"]:

@@ -50,7 +50,15 @@ def random_html(chance, depth=0):
         return escape(" ".join(chance.choices(WORDS, k=chance.randint(1, most))))
 
     def inline():
-        shapes = ["{}", "{}", "<b>{}</b>", "<code>{}</code>", '<a href="/a">{}</a>', '<a href="/b"><code>{}</code></a>']
+        shapes = [
+            "{}",
+            "{}",
+            "<b>{}</b>",
+            "{}<br>",
+            "<code>{}</code>",
+            '<a href="/a">{}</a>',
+            '<a href="/b"><code>{}</code></a>',
+        ]
         return " ".join(chance.choice(shapes).format(words(20)) for _ in range(chance.randint(1, 5)))
 
     def several(make, most):
@@ -65,6 +73,7 @@ def random_html(chance, depth=0):
         lambda: "<pre>" + several(lambda: f"  {words(chance.choice([4, 40]))}\n", 12) + "```\n## no</pre>",
         lambda: f"<table><tr><th>{words(2)}<th>{words(6)}{several(row, 12)}</table>",
         lambda: "<ol>" + several(lambda: f"<li>{random_html(chance, depth + 1)}</li>", 3) + "</ol>",
+        lambda: f"<dl>{chance.choice(['', '<dt>term'])}<dd>{random_html(chance, 2)}</dl>",
         lambda: f"<blockquote>{random_html(chance, depth + 1)}</blockquote>",
     ]
     return several(lambda: chance.choice(kinds if depth < 2 else kinds[:4])(), 2 if depth else 6)

@@ -27,6 +27,9 @@ def test_pages_become_one_record_in_reading_order():
             xhtml=f'<html xmlns="http://www.w3.org/1999/xhtml"><head/><body><p>摘要</p><p>{number}</p></body></html>',
             posts=[{"text": text, "author": None, "published": None} for text in ("楼主", f"回复{number}")],
             images=["http://example.test/logo.png", f"http://example.test/{number}.png"],
+            attachments=[f"http://example.test/{number}.pdf"],
+            attachment_names=[f"附件{number}"],
+            headings=[{"level": 2, "text": text, "anchor": "top"} for text in ("摘要", f"第{number}节")],
         )
 
     alone, whole = joined(full(3, None), record(), full(1, 2), full(2, 3))
@@ -37,6 +40,8 @@ def test_pages_become_one_record_in_reading_order():
     assert [paragraph.text for paragraph in etree.fromstring(whole["xhtml"])[1]] == ["摘要", "1", "2", "3"]
     assert [post["text"] for post in whole["posts"]] == ["楼主", "回复1", "回复2", "回复3"]
     assert len(whole["images"]) == 4
+    assert whole["attachment_names"] == ["附件1", "附件2", "附件3"]
+    assert [heading["anchor"] for heading in whole["headings"]] == ["top", "top", None, None]
     assert whole["fingerprint"] == fingerprint(whole["text"])
 
 
