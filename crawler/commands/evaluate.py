@@ -35,15 +35,16 @@ class Command(PlainCommand):
         import orjson
 
         from mainblock.crawler.cli.labelled import LabelledSets, say
+        from mainblock.models.training.results import Results
         from mainblock.pipelines.export.output import open_output
-        from mainblock.pipelines.learning import Results, replay, train_by_fold
+        from mainblock.pipelines.learning import Replay, train
         from mainblock.pipelines.options import read_options
 
-        pages, options, results = LabelledSets(args), read_options(self.settings, formats="text"), Results()
+        pages, options, results = LabelledSets(args), read_options(self.settings), Results()
         with open_output(opts.output) if opts.output else nullcontext() as file:
-            by_fold = train_by_fold(pages, opts.classifier, say) if opts.out_of_fold else None
-            for page in pages:
-                results.add(page, record := replay(page, options, by_fold))
+            by_fold = train(pages, opts.classifier, say, by_site=True).by_fold if opts.out_of_fold else None
+            for page, record in Replay(options, by_fold, self.settings.getbool("SITE_TEMPLATES", True)).run(pages):
+                results.add(page, record)
                 if file and record:
                     file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
         print("\n".join(results.lines()))

@@ -34,7 +34,7 @@ class Command(PlainCommand):
         pages = LabelledSets(args, needs_labels=opts.classifier == "svm")
         folder = Path(opts.output or self.settings["MODEL_DIR"] or "trained-models").expanduser()
         folder.mkdir(parents=True, exist_ok=True)  # so that a folder that cannot be made costs no training
-        models = train(pages, opts.classifier, say)
+        models = train(pages, opts.classifier, say).trained
         for name, model in models.items():
             save_model(folder, name, model)
         say(f"Wrote {', '.join(models)} to {folder}. Use them with -s MODEL_DIR={folder}")

@@ -2,53 +2,58 @@
 
 import numpy as np
 
-from mainblock.models.features import running_sums
-from mainblock.models.features.blocks import Evidence
-from mainblock.models.page.characters import Character
+from mainblock.models.features.sketch import Sketch
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats
-from mainblock.models.page.walk import Page
 
-_GUTTERS = ("gutter", "lineno", "line-num", "ln-num", "numbering")
-_NOTICES = ("disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot")
-# Signatures, and the previews that forums fetch for a link. In a manual or a letter, a signature is content.
-_POST_EXTRAS = ("signature", "onebox", "unfurl")
+_NOTICES = (
+    "disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot",
+)  # fmt: skip
+# The id of a heading or a section is often its title, which may be about any of these.
 _TITLED = ("section", "h2", "h3", "h4")
+_SURE = 0.8
+_SENTENCE_LETTERS, _SPAM_LETTERS = 40, 150
+_STORY_LETTERS = 200
 
 
-def find_asides(page: Page, evidence: Evidence) -> Bools:
-    return _line_numbers(page, evidence) | _script_notices(page) | _hidden_lines(page, evidence)
+def find_asides(sketch: Sketch, chance: Floats) -> Bools:
+    asides = sketch.asks_for_scripts | _named_notices(sketch, chance) | _hidden_lines(sketch)
+    asides[_next_story(sketch, chance) :] = True
+    if sketch.headline is not None:
+        asides[sketch.headline] = True
+    return asides
 
 
-def find_named_asides(evidence: Evidence, chance: Floats, is_thread: bool) -> Bools:
+def _named_notices(sketch: Sketch, chance: Floats) -> Bools:
     """Boxes whose names give them away, however well they read, beside a body that stands without them."""
-    layout = evidence.layout
-    named = layout.find_named(_NOTICES + _POST_EXTRAS * is_thread)
+    structure = sketch.structure
+    named = structure.find_named(_NOTICES)
     if named.any():
-        sure = running_sums(evidence.length * (chance > 0.8))
-        inside = sure[layout.stop_block] - sure[layout.first_block]
-        named &= (sure[-1] - inside > 0.5 * inside) & (layout.stop_block > layout.first_block)
-        # The id of a heading or a section is often its title, which may be about any of these.
-        named[named] = [not layout.name_texts[name].startswith(_TITLED) for name in layout.name[named]]
-    return layout.blocks_in(named)
+        inside = structure.sum_inside(sketch.length * (chance > _SURE))
+        named &= (inside[0] - inside > inside / 2) & (structure.stop_block > structure.first_block)
+        named[named] = [not structure.name_texts[name].startswith(_TITLED) for name in structure.name[named]]
+    return structure.blocks_in(named)
 
 
-def _line_numbers(page: Page, evidence: Evidence) -> Bools:
-    """The column beside a piece of code."""
-    counts = page.characters
-    numbers: Bools = counts[:, Character.DIGIT] + counts[:, Character.SPACE] == page.length
-    if numbers.any():
-        numbers &= evidence.layout.blocks_in(evidence.layout.find_named(_GUTTERS)) & ~evidence.in_table
-    return numbers
-
-
-def _script_notices(page: Page) -> Bools:
-    notices = page.tree.within(page.tree.tags == TAG_CODES["noscript"])[page.leaf] & (page.length < 300)
-    notices[notices] = ["javascript" in page.texts[block].lower() for block in np.flatnonzero(notices).tolist()]
-    return notices
-
-
-def _hidden_lines(page: Page, evidence: Evidence) -> Bools:
+def _hidden_lines(sketch: Sketch) -> Bools:
     """One hidden line right behind visible sentences is spam or a watermark. A folded answer follows its question."""
-    hidden, lines = evidence.hidden, np.zeros(len(page.texts), bool)
-    lines[1:-1] = hidden[1:-1] & ~hidden[:-2] & ~hidden[2:] & (evidence.prose[:-2] > 40) & (page.length[1:-1] < 150)
+    hidden, lines = sketch.hidden, np.zeros(len(sketch.hidden), bool)
+    if hidden.any():
+        stands_alone = hidden[1:-1] & ~hidden[:-2] & ~hidden[2:]
+        lines[1:-1] = stands_alone & (sketch.prose[:-2] > _SENTENCE_LETTERS) & (sketch.length[1:-1] < _SPAM_LETTERS)
     return lines
+
+
+def _next_story(sketch: Sketch, chance: Floats) -> int:
+    """Where a page that scrolls on starts another <article> with a headline like ours; or else the page's end."""
+    structure, headline = sketch.structure, sketch.headline
+    if headline is None:
+        return len(chance)
+    looks = structure.look[structure.box]
+    is_rival = (sketch.tags == TAG_CODES["h1"]) & (looks == looks[headline]) & ~sketch.echoes
+    if is_rival.any():
+        is_article = np.array([tag == TAG_CODES["article"] for tag, *_ in structure.names])
+        article = structure.nearest(is_article[structure.name])[structure.box]
+        for start in np.flatnonzero(is_rival & (article >= structure.end[article[headline]]))[:1].tolist():
+            if sketch.length[headline:start] @ (chance[headline:start] > _SURE) > _STORY_LETTERS:
+                return int(start)
+    return len(chance)

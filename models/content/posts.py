@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mainblock.models.features import running_sums
-from mainblock.models.features.layout import Layout
+from mainblock.models.features.structure import Structure
 from mainblock.models.page.tree import Bools, Floats, Ints
 
 _MOST_GROUPS = 24
@@ -17,7 +17,7 @@ class PostBlocks:
     span: range  # with the author's card and the buttons
 
 
-def find_bodies(layout: Layout, length: Floats, wanted: Floats) -> Ints:
+def find_bodies(structure: Structure, length: Floats, wanted: Floats) -> Ints:
     """The group of like nodes that best cuts the wanted blocks into posts.
 
     Such a group holds nearly all of them and little else, and other blocks, such as names and dates, stand between
@@ -28,14 +28,14 @@ def find_bodies(layout: Layout, length: Floats, wanted: Floats) -> Ints:
         return chosen
     worth = length**0.4  # so that one pasted log does not outweigh the other posts
     sums = running_sums(np.array([wanted * worth, worth, wanted > 0.5]))
-    before, after = sums[:, layout.first_block], sums[:, layout.stop_block]
+    before, after = sums[:, structure.first_block], sums[:, structure.stop_block]
     mass, size, filled = after - before
     best, best_score = np.empty(0, np.intp), 0.0
-    for group in _groups(layout, mass, sums[0, -1]):
+    for group in _groups(structure, mass, sums[0, -1]):
         group = group[size[group] > 0]
         # A member inside another is a quote or a wrapper.
         group = group[
-            np.append(True, layout.first_block[group[1:]] >= np.maximum.accumulate(layout.stop_block[group])[:-1])
+            np.append(True, structure.first_block[group[1:]] >= np.maximum.accumulate(structure.stop_block[group])[:-1])
         ]
         if not len(full := group[filled[group] > 0]):
             continue
@@ -48,9 +48,13 @@ def find_bodies(layout: Layout, length: Floats, wanted: Floats) -> Ints:
     return best
 
 
-def _groups(layout: Layout, mass: Floats, total: float) -> list[Ints]:
+def _groups(structure: Structure, mass: Floats, total: float) -> list[Ints]:
     groups = []
-    for key in (layout.path, layout.look * (layout.look.max() + 1) + layout.look[layout.parent], layout.look):
+    for key in (
+        structure.path,
+        structure.look * (structure.look.max() + 1) + structure.look[structure.parent],
+        structure.look,
+    ):
         _, group_of = np.unique(key, return_inverse=True)
         counts = np.bincount(group_of)
         worth = np.minimum(np.bincount(group_of, mass) / total, 1) - 0.3 * (counts == 1)
@@ -60,11 +64,11 @@ def _groups(layout: Layout, mass: Floats, total: float) -> list[Ints]:
     return groups
 
 
-def place_posts(layout: Layout, bodies: list[range], chosen: Bools) -> list[PostBlocks]:
+def place_posts(structure: Structure, bodies: list[range], chosen: Bools) -> list[PostBlocks]:
     """Trim each body to its chosen blocks, and give it the widest node around it that reaches into no other body."""
     posts, bodies = [], _trimmed(bodies, chosen)
-    node_at = np.searchsorted(layout.first_block, [body.start for body in bodies], "right") - 1
-    parent, first, stop = layout.parent.tolist(), layout.first_block.tolist(), layout.stop_block.tolist()
+    node_at = np.searchsorted(structure.first_block, [body.start for body in bodies], "right") - 1
+    parent, first, stop = structure.parent.tolist(), structure.first_block.tolist(), structure.stop_block.tolist()
     for number, (body, node) in enumerate(zip(bodies, node_at.tolist(), strict=True)):
         low = bodies[number - 1].stop if number else max(0, body.start - 25)
         high = bodies[number + 1].start if number + 1 < len(bodies) else body.stop + 25

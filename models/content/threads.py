@@ -6,95 +6,78 @@ import numpy as np
 
 from mainblock.models.content.posts import PostBlocks, find_bodies, place_posts
 from mainblock.models.features import running_sums
-from mainblock.models.features.blocks import Evidence
-from mainblock.models.network import shift_odds
-from mainblock.models.page.characters import Character
-from mainblock.models.page.tree import TAG_CODES, Bools, Floats
-from mainblock.models.page.walk import Page
+from mainblock.models.features.sketch import ANCESTORS, Sketch
+from mainblock.models.page.tree import Bools, Floats
+
+_EVEN = 0.5
+_TEXT_LOOK = 0.35  # the mean chance from which blocks of one look are posts' text
+_UNLIKELY = 0.04
+_OPENING_LETTERS, _OPENING_CHANCE = 60, 0.75
+_STRAY_LETTERS, _STRAY_CHANCE = 80, 0.9
+_FEWEST_GAPS, _DATED_SHARE = 5, 0.3
 
 
-def rescore_thread(page: Page, evidence: Evidence, chance: Floats) -> Floats:
-    """What the block model, which judges each block alone, cannot know of a thread."""
-    layout = evidence.layout
-    # Boxes that look alike hold posts all of them, or none: the likeliest speaks for the rest.
-    looks = layout.look[layout.box] * len(layout.look) + layout.look[layout.parent[layout.box]]
-    kin = np.unique(looks, return_inverse=True)[1]
-    likeliest = np.zeros(kin.max() + 1)
-    np.maximum.at(likeliest, kin, chance * (page.length > 40))
-    chance = shift_odds(chance, 3 * (likeliest[kin] - 0.6) * (1 - page.link_share) * ~evidence.hidden)
-
-    # Some forums hold the whole thread again for readers without scripts.
-    in_noscript = page.tree.within(page.tree.tags == TAG_CODES["noscript"])[page.leaf]
-    again = in_noscript & (layout.wording != np.arange(len(chance)))
-    if page.length @ again > 0.5 * (page.length @ in_noscript):
-        np.maximum.at(chance, layout.wording[again], chance[again])
-        chance[in_noscript] = 0
-    if evidence.headline is not None:  # and each reply's "Re: …"
-        title = page.texts[evidence.headline]
-        chance[[len(text) < len(title) + 12 and text.endswith(title) for text in page.texts]] = 0
-    for block in _signature_rules(page):
-        chance[block : page.stop_block[page.box[block]]] = 0
-    return chance
-
-
-def _signature_rules(page: Page) -> list[int]:
-    """Lines of underscores that open a box, below which forums put signatures. A rule inside a post is the post's."""
-    rules = [block for block, text in enumerate(page.texts) if text.startswith("_" * 12) and not text.strip("_")]
-    opening = [block for block in rules if page.first_block[page.box[block]] == block]
-    return [block for block in opening if page.stop_block[page.box[block]] - block < 12]
-
-
-def find_thread(
-    page: Page, evidence: Evidence, chance: Floats, alone: Floats, kept: Bools
-) -> tuple[list[PostBlocks], Bools]:
-    """A thread's posts, and the blocks to keep: the whole of each post, and nothing between them.
-
-    `alone` is each block's chance before the thread was rescored.
-    """
-    layout, length = evidence.layout, evidence.length
-    nodes = find_bodies(layout, length, np.where(kept, np.maximum(chance, 0.51), np.minimum(chance, 0.5)))
+def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostBlocks], Bools]:
+    """A thread's posts, and the blocks to keep: the whole of each post, and nothing between them."""
+    structure, length = sketch.structure, sketch.length
+    if (is_copy := _find_copy(sketch)).any():
+        chance, kept = chance.copy(), kept.copy()
+        np.maximum.at(chance, structure.wording[is_copy], chance[is_copy])
+        kept[structure.wording[is_copy & kept]] = True
+        chance[is_copy], kept[is_copy] = 0, False
+    wanted = np.where(kept, np.maximum(chance, _EVEN + _UNLIKELY), np.minimum(chance, _EVEN))
+    nodes = find_bodies(structure, length, wanted)
     if len(nodes) < 2:
-        return place_posts(layout, [range(len(kept))], kept), kept
-    first, stop = layout.first_block[nodes], layout.stop_block[nodes]
-    inside = np.zeros(len(kept) + 1, int)
-    inside[first] += 1
-    inside[stop] -= 1
-    in_body = inside.cumsum()[:-1] > 0
-    # Within the bodies, blocks of one look are all text or all furniture, so short answers follow the long ones.
-    alike = layout.path[layout.box]
-    mean = np.bincount(alike, chance * length * in_body) / (np.bincount(alike, length * in_body) + 1)
-    chosen = in_body & (kept | ((mean[alike] > 0.35) & ~evidence.hidden & (chance > 0)))
-    is_code = in_body & page.preformatted & ~evidence.hidden & (chance > 0)  # an answer may be nothing else
-    chosen |= is_code
-    bodies = [range(a, b) for a, b in zip(first.tolist(), stop.tolist(), strict=True)]
-    _trim_bodies(page, bodies, np.maximum(np.minimum(chance, alone), is_code), chosen)
-    # The opening post often has a template of its own.
-    opening = np.flatnonzero(kept[: first[0]])
-    if length[opening].sum() > 60 and alone[opening].max() > 0.75:
-        chosen[opening] = True
-        bodies.insert(0, range(opening[0], opening[-1] + 1))
-    others = kept & ~in_body & (chance > 0.9) & ((length > 80) | page.preformatted)
-    others[: first[0]] = False
-    chosen |= others
-    bodies += [range(a, b) for a, b in np.flatnonzero(np.diff(others, prepend=False, append=False)).reshape(-1, 2)]
-    return place_posts(layout, sorted(bodies, key=lambda body: body.start), chosen), chosen
-
-
-def are_dated(page: Page, posts: list[PostBlocks]) -> bool:
-    """Posts have dates or counters between them. The entries of a manual, which may be named like posts, have none."""
-    digits = running_sums(page.characters[:, Character.DIGIT])
-    between = [digits[after.body.start] > digits[before.body.stop] for before, after in pairwise(posts)]
-    return len(between) < 5 or sum(between) > 0.3 * len(between)
-
-
-def _trim_bodies(page: Page, bodies: list[range], chance: Floats, chosen: Bools) -> None:
-    """Where no names tell them apart, a body has the user's card, the time and the buttons at its ends."""
-    digits = page.characters[:, Character.DIGIT]
-    is_time = (
-        (digits >= 8) & (2 * digits > page.length) & (page.characters[:, Character.COLON] > 0) & (page.length < 32)
-    )
-    worth = (chance * chosen * ~(is_time & ~page.preformatted)).tolist()
+        return place_posts(structure, [range(len(kept))], kept), kept
+    bodies = list(map(range, structure.first_block[nodes].tolist(), structure.stop_block[nodes].tolist()))
+    in_body = np.zeros(len(kept), bool)
     for body in bodies:
-        least = max(0.04, min(0.35, max(worth[body.start : body.stop])))
+        in_body[body.start : body.stop] = True
+
+    # Within the bodies, blocks of one look are all text or all furniture, so short answers follow the long ones.
+    alike = structure.alike
+    mean = np.bincount(alike, chance * length * in_body) / (np.bincount(alike, length * in_body) + 1)
+    is_possible = in_body & ~sketch.hidden & (chance > 0)
+    is_code = is_possible & sketch.preformatted  # an answer may be nothing else
+    chosen = (in_body & kept) | (is_possible & (mean[alike] > _TEXT_LOOK)) | is_code
+    _trim_bodies(bodies, np.maximum(chance, is_code), chosen)
+
+    for body in _find_other_bodies(sketch, chance, kept & ~in_body, bodies[0].start):
+        chosen[body.start : body.stop] = kept[body.start : body.stop]
+        bodies.append(body)
+    return place_posts(structure, sorted(bodies, key=lambda body: body.start), chosen), chosen
+
+
+def are_dated(sketch: Sketch, posts: list[PostBlocks]) -> bool:
+    """Posts have dates or counters between them. The entries of a manual, which may be named like posts, have none."""
+    digits = running_sums(sketch.digits)
+    between = [digits[after.body.start] > digits[before.body.stop] for before, after in pairwise(posts)]
+    return len(between) < _FEWEST_GAPS or sum(between) > _DATED_SHARE * len(between)
+
+
+def _find_copy(sketch: Sketch) -> Bools:
+    """Some forums hold the whole thread again for readers without scripts."""
+    in_noscript: Bools = sketch.inside[ANCESTORS.index("noscript")]
+    again = in_noscript & (sketch.structure.wording != np.arange(len(in_noscript)))
+    return in_noscript & bool(2 * (sketch.length @ again) > sketch.length @ in_noscript)
+
+
+def _trim_bodies(bodies: list[range], chance: Floats, chosen: Bools) -> None:
+    """Where no names tell them apart, a body has the user's card, the time and the buttons at its ends."""
+    worth = (chance * chosen).tolist()
+    for body in bodies:
+        least = max(_UNLIKELY, min(_TEXT_LOOK, max(worth[body.start : body.stop])))
         likely = [block for block in body if worth[block] >= least] or [body.stop, body.start - 1]
         chosen[body.start : likely[0]] = chosen[likely[-1] + 1 : body.stop] = False
+
+
+def _find_other_bodies(sketch: Sketch, chance: Floats, outside: Bools, start: int) -> list[range]:
+    """Posts that do not look like the rest: often the opening one, at times a best answer."""
+    is_stray = outside & (chance > _STRAY_CHANCE) & ((sketch.length > _STRAY_LETTERS) | sketch.preformatted)
+    is_stray[:start] = False
+    edges = np.flatnonzero(np.diff(is_stray, prepend=False, append=False))
+    bodies = [range(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]
+    opening = np.flatnonzero(outside[:start])
+    if sketch.length[opening].sum() > _OPENING_LETTERS and chance[opening].max() > _OPENING_CHANCE:
+        bodies.append(range(opening[0], opening[-1] + 1))
+    return bodies

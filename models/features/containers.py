@@ -3,8 +3,8 @@
 import numpy as np
 
 from mainblock.models.features import Features, running_sums, shifted, signed_log
-from mainblock.models.features.layout import LEVELS, Layout
 from mainblock.models.features.position import IS_CONTROL
+from mainblock.models.features.structure import LEVELS, Structure
 from mainblock.models.page.tree import TAG_CODES, Floats
 from mainblock.models.page.walk import Page
 
@@ -15,18 +15,18 @@ _CONTAINER = (
 
 
 def add_groups(
-    features: Features, page: Page, layout: Layout, prose: Floats, near: Floats, headline: int | None
+    features: Features, page: Page, structure: Structure, prose: Floats, near: Floats, headline: int | None
 ) -> None:
     """Sums over each block's containers, and over the blocks that look like it."""
-    tree, nodes, count = page.tree, len(layout.element), len(prose)
+    tree, nodes, count = page.tree, len(structure.element), len(prose)
     linked = page.length * page.link_share
     summed = [page.length, linked, page.punctuation, prose, near[4] * page.length, near[3], near[5], near[6]]
     sums = running_sums(np.array(summed))
     length, links, punctuation, sentences, digits, headings, stock, repeated = np.abs(
-        sums.take(layout.stop_block, axis=1) - sums.take(layout.first_block, axis=1)
+        sums.take(structure.stop_block, axis=1) - sums.take(structure.first_block, axis=1)
     )
-    blocks = layout.stop_block - layout.first_block
-    direct = np.bincount(layout.containers[0], prose, nodes) + np.bincount(layout.containers[1], prose, nodes) / 2
+    blocks = structure.stop_block - structure.first_block
+    direct = np.bincount(structure.containers[0], prose, nodes) + np.bincount(structure.containers[1], prose, nodes) / 2
     best = int(direct.argmax())
     per_letter, per_block = 1 / (length + 1), 1 / np.maximum(blocks, 1)
     head = -1 if headline is None else headline
@@ -42,10 +42,10 @@ def add_groups(
             repeated * per_block,
             np.log1p(blocks),
             direct / (direct[best] + 1),
-            np.log(np.bincount(layout.path)[layout.path]),
-            (layout.first_block <= head) & (head < layout.stop_block),
-            np.log1p(tree.count_inside(tree.tags == TAG_CODES["img"])[layout.element] * per_block),
-            np.log1p(tree.count_inside(IS_CONTROL[tree.tags])[layout.element] * per_block),
+            np.log(np.bincount(structure.path)[structure.path]),
+            (structure.first_block <= head) & (head < structure.stop_block),
+            np.log1p(tree.count_inside(tree.tags == TAG_CODES["img"])[structure.element] * per_block),
+            np.log1p(tree.count_inside(IS_CONTROL[tree.tags])[structure.element] * per_block),
             per_letter,
             per_block,
         ],
@@ -53,14 +53,14 @@ def add_groups(
     )
     position = np.arange(count)
     for level in range(LEVELS):
-        container = layout.containers[level]
+        container = structure.containers[level]
         rows = of_nodes.take(container, axis=1)
         rows[-2] *= page.length
-        rows[-1] *= position - layout.first_block[container] + 0.5
+        rows[-1] *= position - structure.first_block[container] + 0.5
         features.add_group(f"container{level}.", _CONTAINER, rows)
 
-    first, stop = layout.first_block[best], layout.stop_block[best]
-    alike = layout.path[layout.box]
+    first, stop = structure.first_block[best], structure.stop_block[best]
+    alike = structure.path[structure.box]
     alike_blocks, alike_length = np.bincount(alike)[alike], np.bincount(alike, page.length)[alike]
     alike_prose = np.bincount(alike, prose)[alike]
     like_previous = np.zeros(count, bool)
@@ -69,7 +69,7 @@ def add_groups(
         in_best=(first <= position) & (position < stop),
         before_best=np.log1p(np.maximum(first - position, 0)),
         after_best=np.log1p(np.maximum(position - stop + 1, 0)),
-        depth_from_best=signed_log(tree.depth[page.box] - tree.depth[layout.element[best]]),
+        depth_from_best=signed_log(tree.depth[page.box] - tree.depth[structure.element[best]]),
         best_share=of_nodes[1, best],
         alike_blocks=np.log(alike_blocks),
         alike_length=np.log1p(alike_length / alike_blocks),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mainblock.models.features import Features, running_sums, shifted, signed_log
-from mainblock.models.features.layout import Layout
+from mainblock.models.features.structure import Structure
 from mainblock.models.page.tree import TAG_CODES, Floats, tag_set
 from mainblock.models.page.walk import Page
 
@@ -45,7 +45,7 @@ def add_gaps(features: Features, page: Page, anchors: dict[str, int]) -> None:
     )
 
 
-def add_kinship(features: Features, page: Page, layout: Layout, lead: int, headline: int | None) -> None:
+def add_kinship(features: Features, page: Page, structure: Structure, lead: int, headline: int | None) -> None:
     """Whether a block belongs with the lead, or with a headline of its own, as a teaser or the next story does."""
     tree, position = page.tree, np.arange(len(page.texts))
     is_title_link = (page.link_share > 0.8) & (page.length > 24 * page.links)
@@ -53,17 +53,17 @@ def add_kinship(features: Features, page: Page, layout: Layout, lead: int, headl
     top = 0 if headline is None else headline
     tags = tree.tags[page.box]
     rivals = (
-        (tags == tags[top]) & (layout.look[layout.box] == layout.look[layout.box[top]]) & (position > top)
+        (tags == tags[top]) & (structure.look[structure.box] == structure.look[structure.box[top]]) & (position > top)
     ).cumsum()
     article = tree.nearest(tree.tags == TAG_CODES["article"])[page.box]
-    alike = layout.path[layout.box]
-    first, stop = layout.first_block[layout.containers[:3]], layout.stop_block[layout.containers[:3]]
+    alike = structure.path[structure.box]
+    first, stop = structure.first_block[structure.containers[:3]], structure.stop_block[structure.containers[:3]]
     has_lead = (first <= lead) & (lead < stop)
     # A card is a small container that has a link like a headline near its start.
     links_before = running_sums(is_title_link)
     in_card = (links_before[np.minimum(first + 3, stop)] > links_before[first]) & (stop - first < 9)
     # Wherever it is nested, a block of the body often has the lead's tag and class, and more of the body follows it.
-    looks_like_lead = layout.look[layout.box] == layout.look[layout.box[lead]]
+    looks_like_lead = structure.look[structure.box] == structure.look[structure.box[lead]]
     leads = (looks_like_lead & (page.plain > 80)).cumsum()
     leads_after = (leads[stop[1, lead] - 1] - leads).clip(0) * (position >= lead)
     features.add_group("has_lead.container", ("0", "1", "2"), has_lead)

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from mainblock.models.features import Features, running_sums, shifted
-from mainblock.models.features.blocks import Evidence
+from mainblock.models.features.evidence import Evidence
 from mainblock.models.features.grams import score_bag
-from mainblock.models.features.layout import LEVELS
+from mainblock.models.features.structure import LEVELS
 from mainblock.models.page.tree import Floats
 
 # What each row of the name weights estimates for a node with that name.
 NAME_SCORES = ("content", "main", "lift", "post")
 # What the page's names together, and its address, estimate for the page.
 PAGE_SCORES = ("forum", "commercial")
+THREAD = 0.45  # a page with more signs of a forum is read as a thread
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class WordScores:
 
     @property
     def is_thread(self) -> bool:
-        return self.forum > 0.45
+        return self.forum > THREAD
 
     @property
     def commercial(self) -> float:
@@ -44,38 +45,38 @@ class WordScores:
 
 
 def score_words(evidence: Evidence, weights: WordWeights) -> WordScores:
-    layout = evidence.layout
-    nodes = layout.names.score(weights.names).take(layout.name, axis=1)
-    page = score_bag(evidence.vocabulary, weights.vocabulary)
+    structure = evidence.sketch.structure
+    nodes = structure.name_grams.score(weights.names).take(structure.name, axis=1)
+    page = score_bag(structure.vocabulary, weights.vocabulary)
     url, declared = evidence.address.score(weights.address).T
-    forum = float(page[0] + 0.5 * (url[0] + declared[0])) + 0.15 * evidence.has_forum_url
-    return WordScores(nodes, layout.openings.score(weights.openings)[0], page, url, declared, forum)
+    forum = float(page[0] + 0.5 * (url[0] + declared[0])) + 0.15 * evidence.sketch.has_forum_url
+    return WordScores(nodes, evidence.openings.score(weights.openings)[0], page, url, declared, forum)
 
 
 def word_features(evidence: Evidence, scores: WordScores) -> Features:
-    layout, length = evidence.layout, evidence.length
+    structure, length = evidence.sketch.structure, evidence.sketch.length
     features = Features(len(length))
     extremes = np.concatenate((scores.nodes, -scores.nodes))
-    extremes[:, layout.parent == 0] = -1
-    for above in layout.leaps:
+    extremes[:, structure.parent == 0] = -1
+    for above in structure.leaps:
         extremes = np.maximum(extremes, extremes.take(above, axis=1))
-    extremes = extremes.take(layout.leaf, axis=1)
+    extremes = extremes.take(structure.leaf, axis=1)
     features.add_group("highest_name.", NAME_SCORES, extremes[: len(NAME_SCORES)])
     features.add_group("lowest_name.", NAME_SCORES, -extremes[len(NAME_SCORES) :])
-    holders = {"leaf": layout.leaf, "box": layout.box, "parent": layout.parent[layout.box]}
-    for holder, nodes in (holders | {f"container{n}": layout.containers[n] for n in range(3)}).items():
+    holders = {"leaf": structure.leaf, "box": structure.box, "parent": structure.parent[structure.box]}
+    for holder, nodes in (holders | {f"container{n}": structure.containers[n] for n in range(3)}).items():
         features.add_group(f"{holder}_name.", NAME_SCORES, scores.nodes.take(nodes, axis=1))
     words = scores.blocks
     sums = running_sums(np.array([words * length, length]))
-    inside = sums.take(layout.stop_block, axis=1) - sums.take(layout.first_block, axis=1)
-    means = (inside[0] / (inside[1] + 1))[layout.containers]
+    inside = sums.take(structure.stop_block, axis=1) - sums.take(structure.first_block, axis=1)
+    means = (inside[0] / (inside[1] + 1))[structure.containers]
     features.add_group("words.container", [str(level) for level in range(LEVELS)], means)
-    alike = layout.path[layout.box]
+    alike = structure.path[structure.box]
     features.add(
         words=words,
         words_previous=shifted(words, -1),
         words_next=shifted(words, 1),
-        words_first=words.take(layout.first_block[layout.containers[0]], mode="clip"),
+        words_first=words.take(structure.first_block[structure.containers[0]], mode="clip"),
         words_alike=np.bincount(alike, words)[alike] / np.bincount(alike)[alike],
     )
     page = np.array([*scores.page, *scores.declared]).clip(0, 1)

@@ -1,14 +1,12 @@
 """Features of a block's own text, and of what the page's title and description share with it."""
 
-from operator import itemgetter
-
 import numpy as np
 
 from mainblock.models.features import Features
 from mainblock.models.features.grams import BITS, Grams, hash_grams
-from mainblock.models.features.layout import Layout
+from mainblock.models.features.sketch import Sketch
 from mainblock.models.metadata import Declared
-from mainblock.models.page.characters import KINDS, Character, code_points
+from mainblock.models.page.characters import Character
 from mainblock.models.page.tree import Floats
 from mainblock.models.page.walk import IS_HEADING, Page
 from mainblock.models.words.stock import MARKS
@@ -17,14 +15,11 @@ _CHARACTER_NAMES = [kind.name.lower() for kind in Character]
 NEIGHBOUR = ("length", "link_share", "ends_sentence", "heading", "digits", "stock", "repeated")
 
 
-def add_text(
-    features: Features, page: Page, layout: Layout, marks: Floats, declared: Declared
-) -> tuple[Floats, Floats]:
+def add_text(features: Features, page: Page, sketch: Sketch, grams: Grams, declared: Declared) -> tuple[Floats, Floats]:
     """Adds the features of a block's own text. Returns those that its neighbours see, and if the description has it."""
     shares = page.characters.T / page.characters.sum(axis=1)
-    last = code_points("".join(map(itemgetter(-1), page.texts)))
-    ending = KINDS.take(last, mode="clip")
-    repeats = np.bincount(layout.wording)[layout.wording]
+    structure, marks, ending, count = sketch.structure, sketch.marks, sketch.ending, len(page.texts)
+    repeats = np.bincount(structure.wording)[structure.wording]
     description, body, title = declared.description[:300], declared.article_body[:30_000], " ".join(declared.titles)
     near = np.array(
         [
@@ -42,11 +37,11 @@ def add_text(
     features.add_group("share.", _CHARACTER_NAMES, np.sqrt(shares))
     features.add_group("stock.", MARKS, marks.T)
     long = np.flatnonzero(page.length > 30)
-    described, in_body, in_title = np.zeros((3, len(last)))
+    described, in_body, in_title = np.zeros((3, count))
     openings = [page.texts[block][:24] for block in long.tolist()]
     described[long] = [opening in description for opening in openings]
     in_title[long] = [opening in title for opening in openings]
-    ends_cut = np.zeros(len(last), bool)
+    ends_cut = np.zeros(count, bool)
     ends_cut[long] = ["…" in end or "..." in end for end in [page.texts[block][-20:] for block in long.tolist()]]
     if body:
         in_body[long] = [1 if opening in body else -1 for opening in openings]
@@ -58,9 +53,9 @@ def add_text(
         ends_colon=ending == Character.COLON,
         ends_quote=ending == Character.QUOTE,
         ends_cut=ends_cut,
-        like_title=_shared_grams(layout.openings, title),
+        like_title=_shared_grams(grams, title),
         repeats=np.log(repeats),
-        is_repeat=layout.wording != np.arange(len(last)),
+        is_repeat=structure.wording != np.arange(count),
         in_description=described,
         in_title=in_title,
         in_declared_body=in_body,

@@ -8,14 +8,14 @@ from mainblock.models.metadata.author import read_author
 from mainblock.models.metadata.declared import Declared, read_declared
 from mainblock.models.metadata.language import read_locale, sample_text
 from mainblock.models.metadata.pager import read_next_page
-from mainblock.models.metadata.places import Stretch, find_places
+from mainblock.models.metadata.places import Landmarks, Stretch, find_places
 from mainblock.models.metadata.poster import read_poster
 from mainblock.models.metadata.published import read_posted, read_published
 from mainblock.models.metadata.title import find_headline, read_title
 from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page
 
-__all__ = ["Declared", "Metadata", "find_headline", "read_byline", "read_declared", "read_metadata"]
+__all__ = ["Declared", "Landmarks", "Metadata", "find_headline", "read_byline", "read_declared", "read_metadata"]
 
 
 @dataclass(frozen=True)
@@ -27,14 +27,13 @@ class Metadata:
     next_page: str | None
 
 
-def read_metadata(declared: Declared, page: Page, kept: Bools) -> Metadata:
+def read_metadata(declared: Declared, page: Page, kept: Bools, landmarks: Landmarks) -> Metadata:
     """`kept` marks the blocks of the main text."""
     body = np.flatnonzero(kept)
-    headline = find_headline(declared, page)
-    places = find_places(page, headline, body)
+    places = find_places(page, landmarks, body)
     locale = read_locale(declared.locales, sample_text(page, body))
     return Metadata(
-        title=read_title(declared, page, headline),
+        title=read_title(declared, page, landmarks.headline),
         author=read_author(declared, page, places),
         published=read_published(declared, page, places, locale),
         language=locale.partition("-")[0] or None,

@@ -34,7 +34,7 @@ def read_author(declared: Declared, page: Page, places: Places) -> str | None:
         if any(not declared.site.is_called(name) and name.lower() not in phrases("account") for name in names):
             return "; ".join(names)
         fallback = fallback or "; ".join(names)
-    sources = (read_source(line) for stretch in places[:3] for _, line in stretch.lines)
+    sources = (read_source(line) for stretch in places.stretches for _, line in stretch.lines)
     return next((names[0] for names in sources if names), fallback or None)
 
 
@@ -51,7 +51,7 @@ def _candidates(declared: Declared, page: Page, places: Places) -> Iterator[list
         break
     yield from stated
     # If the declared author was only the site, a person may still take its place, but no lesser claim.
-    for stretch in places[:3]:
+    for stretch in places.stretches:
         for names in own(sorted([*_labelled(stretch), *_marked(stretch)], key=lambda named: named.block)):
             if not stated or is_person(names[0]):
                 yield names

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from html import unescape
 from typing import Any
@@ -51,7 +51,6 @@ class Declared:
     article_body: str
     robots: list[str]
     breadcrumbs: list[str]
-    headline: list[int | None] = field(default_factory=list, compare=False)  # kept here once found
 
 
 def read_declared(document: Document) -> Declared:
@@ -96,9 +95,7 @@ def read_declared(document: Document) -> Declared:
         url=document.url or "",
         base_url=document.base_url or "",
         titles=titles,
-        bare_titles=[
-            bare for bare in dict.fromkeys(map(site.cut_labels, titles)) if bare and not site.may_be_called(bare)
-        ],
+        bare_titles=site.bare_titles(titles),
         site=site,
         authors=_tidy([*_names(works + pages, "author", by_id), *tagged_authors]),
         published=_tidy(

@@ -63,18 +63,37 @@ class Stretch:
         return [first + at for at in tags[self.page.tree.tags[first : self.elements.stop]].nonzero()[0].tolist()]
 
 
+class Landmarks(NamedTuple):
+    """Where a page has its headline and, if its site is known, its byline and its own lines."""
+
+    headline: int | None
+    byline: int | None = None
+    is_own: Bools | None = None
+
+
 class Places(NamedTuple):
+    usual: Stretch  # where the site's other pages have their byline
     below: Stretch  # from the headline into the first lines of the text
     above: Stretch
     end: Stretch
     gap: range  # the blocks between the headline and the text
     anchors: tuple[int, ...]  # elements that surely belong to the article
+    is_own: Bools | None = None
+
+    @property
+    def stretches(self) -> tuple[Stretch, ...]:
+        return self.usual, self.below, self.above, self.end
+
+    def is_furniture(self, block: int) -> bool:
+        """Whether a line away from the headline stands on the site's other pages too, as a footer's does."""
+        return self.is_own is not None and not self.is_own[block] and block not in self.below.blocks
 
 
-def find_places(page: Page, headline: int | None, body: Ints) -> Places:
+def find_places(page: Page, landmarks: Landmarks, body: Ints) -> Places:
+    headline, byline = landmarks.headline, landmarks.byline
     if headline is None and not len(body):
         nowhere = Stretch(page, range(0))
-        return Places(nowhere, nowhere, nowhere, range(0), ())
+        return Places(nowhere, nowhere, nowhere, nowhere, range(0), ())
     count = len(page.texts)
     top = max(0, int(body[0]) - _ABOVE) if headline is None else headline
     text = body[body > top]
@@ -88,6 +107,8 @@ def find_places(page: Page, headline: int | None, body: Ints) -> Places:
         start = max(start, min(paragraphs[1], top + 5))
     last = int(body[-1]) if len(body) else count
     return Places(
+        usual=Stretch(page, range(0) if byline is None else range(byline, byline + 1)),
+        is_own=landmarks.is_own,
         below=Stretch(page, range(top + (headline is not None), stop)),
         above=Stretch(page, range(top if headline is None else max(0, top - _ABOVE), top)),
         end=Stretch(page, range(max(stop, last - 2), min(count, last + _AFTER))),
@@ -100,6 +121,8 @@ def find_places(page: Page, headline: int | None, body: Ints) -> Places:
 
 def is_own(page: Page, places: Places, block: int) -> bool:
     """Whether a block speaks of the article, and not of a comment, a picture or another story."""
+    if block in places.usual.blocks or places.is_furniture(block):
+        return block in places.usual.blocks
     tree, boxes = page.tree, _boxes(page, places, block)
     if any(_IS_QUOTED[tree.tags[box]] for box in boxes):
         return False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainblock.models.metadata.dates import date_in_path, find_dates, read_date
+from mainblock.models.metadata.dates import FoundDate, date_in_path, find_dates, read_date
 from mainblock.models.metadata.declared import Declared
 from mainblock.models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_fact_box, is_own
 from mainblock.models.page.characters import Character
@@ -42,7 +42,7 @@ class Shown(NamedTuple):
 
 
 def read_published(declared: Declared, page: Page, places: Places, locale: str) -> str | None:
-    """The date of the last change stands in only where the page gives no other."""
+    """The date of the last change is not that of publication, so it never stands in."""
     if stated := next(_read(declared.published, locale), None):
         return _correct(stated, declared, page, places, locale)
     return next(filter(None, _undeclared(declared, page, places, locale)), None)
@@ -73,16 +73,12 @@ def _correct(stated: str, declared: Declared, page: Page, places: Places, locale
 
 def _undeclared(declared: Declared, page: Page, places: Places, locale: str) -> Iterator[str | None]:
     """Where the date may stand, the surest places first. Each is read only if those before it had none."""
-    updated: list[str] = []
 
     def first(found: Iterable[Shown]) -> str | None:
-        for shown in sorted(found, key=_rank):
-            if shown.kind != Kind.OTHER and (shown.is_sure or is_own(page, places, shown.block)):
-                if shown.kind != Kind.UPDATED:
-                    return shown.iso
-                updated.append(shown.iso)
-        return None
+        ranked = sorted((shown for shown in found if shown.kind < Kind.UPDATED), key=_rank)
+        return next((shown.iso for shown in ranked if shown.is_sure or is_own(page, places, shown.block)), None)
 
+    yield first(_shown(places.usual, locale))
     yield first(_shown(places.below, locale))
     yield first(shown for shown in _shown(places.above, locale) if _is_with_headline(page, shown, places))
     yield date_in_path(declared.url)
@@ -90,8 +86,6 @@ def _undeclared(declared: Declared, page: Page, places: Places, locale: str) -> 
     yield first(_datelines(places.below, locale))
     yield first(_shown(places.end, locale))
     yield first(_far(page, places, locale))
-    yield from updated
-    yield from _read(declared.modified, locale)
 
 
 def _rank(shown: Shown) -> tuple[Kind, int]:
@@ -130,11 +124,15 @@ def _in_text(stretch: Stretch, locale: str) -> Iterator[Shown]:
             label = line[start : found.start]
             if not found.start and block and _is_label(page, block - 1):
                 label = page.texts[block - 1]
-            kind = _kind(label)
-            if kind == Kind.UNLABELLED and (found.iso < _BEFORE_THE_WEB or _is_sentence(line)):
-                kind = Kind.OTHER
-            yield Shown(kind, block, int(page.leaf[block]), found.iso)
+            yield Shown(kind_of_date(line, found, label), block, int(page.leaf[block]), found.iso)
             start = found.end
+
+
+def kind_of_date(line: str, found: FoundDate, label: str | None = None) -> Kind:
+    """What the words before a date say of it. One amid a sentence belongs to the story, unless they say otherwise."""
+    kind = _kind(line[: found.start] if label is None else label)
+    is_in_story = found.iso < _BEFORE_THE_WEB or _is_sentence(line)
+    return Kind.OTHER if kind == Kind.UNLABELLED and is_in_story else kind
 
 
 def _datelines(below: Stretch, locale: str) -> Iterator[Shown]:
@@ -160,10 +158,9 @@ def _far(page: Page, places: Places, locale: str) -> Iterator[Shown]:
     for block in np.flatnonzero(is_line)[:_MAX_FAR_BLOCKS].tolist() if places.anchors else []:
         if next(find_dates(page.texts[block], locale), None):
             found += _in_text(Stretch(page, range(block, block + 1)), locale)
-    for kind in (Kind.PUBLISHED, Kind.UPDATED):
-        if len({shown.iso for shown in found if shown.kind == kind}) == 1:
-            shown = next(shown for shown in found if shown.kind == kind)
-            yield shown._replace(is_sure=is_fact_box(page, places, shown.block))
+    labelled = [shown for shown in found if shown.kind == Kind.PUBLISHED and not places.is_furniture(shown.block)]
+    if len({shown.iso for shown in labelled}) == 1:
+        yield labelled[0]._replace(is_sure=is_fact_box(page, places, labelled[0].block))
     bare = [shown for shown in found if shown.kind == Kind.UNLABELLED and shown.block >= places.below.blocks.stop]
     marked = [shown for shown in bare if _is_marked(page, shown.element)]
     if len({shown.iso for shown in marked}) == 1:

@@ -36,6 +36,13 @@ class Site:
         is_telling = len(name) < 18 and name.endswith(_endings()) and not name.endswith("联网")
         return is_telling or self.is_called(name)
 
+    def also_called(self, names: list[str]) -> "Site":
+        return Site(self.keys | set(map(_key, names)) - {""})
+
+    def bare_titles(self, titles: list[str]) -> list[str]:
+        """Without the names of the site and the section."""
+        return [bare for bare in dict.fromkeys(map(self.cut_labels, titles)) if bare and not self.may_be_called(bare)]
+
     def cut_name(self, title: str) -> str:
         return "".join(self._parts(title))
 

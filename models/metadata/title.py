@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,13 +10,13 @@ from mainblock.models.metadata.declared import Declared
 from mainblock.models.metadata.places import block_at
 from mainblock.models.metadata.site import parts_of, words_of
 from mainblock.models.page.characters import Character
-from mainblock.models.page.tree import TAG_CODES, tag_set
+from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
 from mainblock.models.page.walk import IS_HEADING, Page
 
 MAX_LENGTH = 300
 _MAX_CANDIDATES = 12
 _SURE = 3.5
-_TITLE_CLASS = re.compile(r"tit(?:le|el|re\b|\b)|biaoti|headline|subject|heading")
+TITLE_CLASS = re.compile(r"tit(?:le|el|re\b|\b)|biaoti|headline|subject|heading")
 _SITE_CLASS = re.compile(r"logo|(?:site|blog)[-_]?(?:title|name|brand)|breadcrumb|cookie|modal|widget-title")
 _HOME = re.compile(r"(?:(?:https?:)?//[^/]+)?/?(?:index\.\w+)?")
 _IS_MENU = tag_set("nav aside footer")
@@ -24,14 +25,11 @@ _H1, _LINK = TAG_CODES["h1"], TAG_CODES["a"]
 _TAG_SCORES = {TAG_CODES[tag]: score for tag, score in {"h1": 2.2, "h2": 0.7, "h3": 0.4, "h4": 0.4}.items()}
 
 
-def find_headline(declared: Declared, page: Page) -> int | None:
-    """The block that shows the headline: one that is marked as such, or says what the declared titles say, or both."""
-    if not declared.headline:
-        declared.headline.append(_best_headline(declared, page))
-    return declared.headline[0]
+def find_headline(declared: Declared, page: Page, is_own: Bools | None = None) -> int | None:
+    """The block that shows the headline: one that is marked as such, or says what the declared titles say, or both.
 
-
-def _best_headline(declared: Declared, page: Page) -> int | None:
+    Where the site is known, `is_own` rules out the lines that its other pages have too.
+    """
     titles = [set(words_of(title)) for title in declared.bare_titles]
     # Where the site's name is the longer part, the title was cut the wrong way round.
     first_parts = [parts[0] for title in declared.titles if len(parts := parts_of(title)) > 1]
@@ -40,6 +38,8 @@ def _best_headline(declared: Declared, page: Page) -> int | None:
     for head_start, group in _candidates(declared, page):
         for block, element in group[:_MAX_CANDIDATES]:
             text = " ".join(_lines(page, block, element))
+            if is_own is not None and not is_own[block]:
+                continue
             if len(text) > MAX_LENGTH or not (words := set(words_of(text))):
                 continue
             likeness = max((2 * len(words & title) / (len(words) + len(title)) for title in titles), default=0)
@@ -57,6 +57,12 @@ def _best_headline(declared: Declared, page: Page) -> int | None:
         if best_score > _SURE:
             break
     return best
+
+
+def without_names(declared: Declared, site_names: list[str]) -> Declared:
+    """The page's claims, now that its siblings have shown what the site is called."""
+    site = declared.site.also_called(site_names)
+    return replace(declared, site=site, bare_titles=site.bare_titles(declared.titles))
 
 
 def read_title(declared: Declared, page: Page, headline: int | None) -> str | None:
@@ -99,14 +105,14 @@ def _is_stressed_line(page: Page, block: int) -> bool:
         return False
     leaf, box = page.leaf[block], page.box[block]
     names = f"{page.classes[leaf]} {page.classes[box]} {page.tree.elements[box].get('id')}".lower()
-    return bool(_IS_STRESSED[page.tree.tags[leaf]] or _TITLE_CLASS.search(names))
+    return bool(_IS_STRESSED[page.tree.tags[leaf]] or TITLE_CLASS.search(names))
 
 
 def _look(page: Page, block: int, element: int) -> float:
     """What the markup around a block says for or against it."""
     tree = page.tree
     names = f"{page.classes[element]} {page.classes[tree.parent[element]]} {tree.elements[element].get('id')}".lower()
-    score = 0.3 * bool(_TITLE_CLASS.search(names)) - 1.5 * bool(_SITE_CLASS.search(names))
+    score = 0.3 * bool(TITLE_CLASS.search(names)) - 1.5 * bool(_SITE_CLASS.search(names))
     above = [page.leaf[block]]
     for _ in range(6):
         above.append(tree.parent[above[-1]])

@@ -10,3 +10,4 @@ class Verdict:
     score: float
     reason: str
     figures: dict[str, float]
+    wall: str | None = None  # what the page is, if it only stands in for the one that was asked for

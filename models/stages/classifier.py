@@ -19,6 +19,7 @@ class Classifier:
     """Both kinds compare a page with stored ones: support vectors, or the pages that stage 1 decided."""
 
     words: Floats  # gram weights for the URL, for the title, and for the names of the page's elements
+    features: list[str]  # their names
     mean: Floats
     scale: Floats
     vectors: Floats
@@ -30,7 +31,8 @@ class Classifier:
         highest: Floats = self.vectors.max(axis=0)
         return highest
 
-    def predict(self, features: Floats) -> float:
+    def predict(self, figures: dict[str, float]) -> float:
+        features = np.array(list(map(figures.get, self.features, self.mean.tolist())))
         # A page larger than all stored ones would be far from both classes, and get the verdict of neither.
         offsets = self.vectors - np.minimum((features - self.mean) / self.scale, self._highest).astype(np.float32)
         distances = np.einsum("ij,ij->i", offsets, offsets)
@@ -50,7 +52,7 @@ def classifier_features(
 
 
 def decide_by_classifier(features: dict[str, float], classifier: Classifier) -> Verdict:
-    score = classifier.predict(np.array(list(features.values())))
+    score = classifier.predict(features)
     seen = (
         f"{np.expm1(features['prose']):,.0f} letters of sentences, {features['link_share']:.0%} of its text in links, "
         f"{np.expm1(features['headline_links']):.0f} links that read like headlines"

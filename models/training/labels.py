@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from html import unescape
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import numpy as np
+from tldextract import TLDExtract
 from w3lib.encoding import html_to_unicode
 
 from mainblock.models.errors import ModelError
 from mainblock.models.page.characters import CJK
-from mainblock.models.page.tree import Floats
+from mainblock.models.page.tree import Bools, Floats
 from mainblock.models.page.walk import Page
 
 Label = dict[str, Any]
@@ -24,10 +25,11 @@ _ARCHIVED = re.compile(r"^https?://web\.archive\.org/web/[^/]+/")
 _FIELD_TYPES = {
     **dict.fromkeys(("url", "kind", "text", "title", "author", "date"), (str, "a string")),
     **dict.fromkeys(("topic", "text_has_title"), (bool, "true or false")),
-    **dict.fromkeys(("with", "without", "once", "posts", "table"), (list, "a list")),
+    **dict.fromkeys(("with", "without", "once", "posts", "table", "parts", "optional", "entries"), (list, "a list")),
     "ngram": (int, "a whole number"),
 }
 _GRAM = 4
+_split_host = TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,13 @@ class LabelledPage:
     content_type: str | None
     body: bytes
     label: Label
+    subset: str = ""  # its folder, in a collection that has one for each site
 
     @property
     def site(self) -> str:
-        """The registered domain, near enough: all of a site's subdomains share templates."""
-        url = _ARCHIVED.sub("", self.url)
-        names = (urlsplit(url if "//" in url else f"//{url}").hostname or "").split(".")
-        in_country = (
-            len(names) > 2 and len(names[-1]) == 2 and names[-2] in ("com", "co", "org", "net", "gov", "edu", "ac")
-        )
-        return ".".join(names[-3:] if in_country else names[-2:])
+        """The registered domain: all of a site's subdomains share templates."""
+        parts = _split_host(_ARCHIVED.sub("", self.url))
+        return parts.top_domain_under_public_suffix or f"{parts.subdomain.rpartition('.')[2]}.{parts.domain}"
 
 
 def read_labels(path: Path) -> dict[str, Label]:
@@ -82,8 +81,14 @@ def _checked(value: object) -> Label:
     for name, (kind, wanted) in _FIELD_TYPES.items():
         if not isinstance(field := label.get(name, kind()), kind):
             raise ValueError(f"{name} must be {wanted}")
-        if isinstance(field, list) and name != "table" and not all(isinstance(part, str) for part in field):
+        if (
+            isinstance(field, list)
+            and name not in ("table", "entries")
+            and not all(isinstance(part, str) for part in field)
+        ):
             raise ValueError(f"{name} must be a list of strings")
+    if not all(isinstance(entry, dict) and isinstance(entry.get("url"), str) for entry in label.get("entries", [])):
+        raise ValueError("entries must be a list of objects, each with a url")
     for name in {"with", "without", "once"} & set(label):
         label[name] = [part.replace("\xa0", " ").strip(" ") for part in label[name]]
     if "kind" in label:
@@ -94,6 +99,10 @@ def _checked(value: object) -> Label:
 def tokens(text: str | None) -> list[str]:
     """Words in lower case; each Han or kana character is a word."""
     return _TOKEN.findall((text or "").lower())
+
+
+def letters(text: str | None) -> str:
+    return "".join(tokens(text))
 
 
 def convention_of(label: Label) -> Floats:
@@ -112,7 +121,9 @@ def reference_of(label: Label) -> str:
 def label_blocks(page: Page, label: Label) -> Floats:
     """The share of each block that is content; NaN where the label does not say."""
     if reference := reference_of(label):
-        return _forgive_cut(page, _match_reference(page, unescape(reference)))
+        targets = _forgive_cut(page, _match_reference(page, unescape(reference)))
+        targets[find_lines(page, label.get("optional", [])) & (targets < 1)] = np.nan
+        return targets
     targets = np.full(len(page.texts), np.nan)
     for side, value in (("without", 0), ("with", 1)):
         for snippet in label.get(side, []):
@@ -124,6 +135,12 @@ def label_blocks(page: Page, label: Label) -> Floats:
         kinship = page.tree.parent[page.box] * 256 + page.tree.tags[page.box]
         targets[between[np.isin(kinship[between], kinship[inside]) & np.isnan(targets[between])]] = 1
     return targets
+
+
+def find_lines(page: Page, lines: list[str]) -> Bools:
+    """The blocks that say just what one of these lines says, or that open with it on a line of its own."""
+    wanted = set(map(letters, lines))
+    return np.array([bool(wanted) and letters(text.partition("\n")[0]) in wanted for text in page.texts], bool)
 
 
 def _forgive_cut(page: Page, targets: Floats) -> Floats:

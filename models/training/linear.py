@@ -37,13 +37,13 @@ class Rows:
     def add(self, rows: sparse.csr_array, targets: Floats, weights: Floats, fold: int) -> None:
         self._parts.append((rows, targets, weights, np.full(len(weights), fold)))
 
-    def fit(self, left_out: frozenset[int]) -> Floats:
+    def fit(self, left_out: int | None) -> Floats:
         """A row of weights for each target, with its intercept last."""
         if len(self._parts) > 1:
             rows, *others = zip(*self._parts, strict=True)
             self._parts = [(sparse.vstack(rows, "csr"), *map(np.concatenate, others))]  # type: ignore[list-item]
         matrix, targets, weights, folds = self._parts[0]
-        used = np.flatnonzero(~np.isin(folds, list(left_out)) & (weights > 0))
+        used = np.flatnonzero((folds != left_out) & (weights > 0))
         if not len(used):
             return np.zeros((targets.shape[1], (1 << BITS) + 1), np.float32)
         ridge = Ridge(self._penalty, solver="lsqr", max_iter=25, tol=1e-3, copy_X=False)
@@ -60,41 +60,41 @@ class WordRows:
             if not sample.is_variant:
                 self._add(sample, weight, random)
 
-    def fit(self, left_out: frozenset[int]) -> WordWeights:
+    def fit(self, left_out: int | None) -> WordWeights:
         return WordWeights(*(rows.fit(left_out) for rows in (self._names, self._pages, self._openings, self._address)))
 
     def _add(self, sample: Sample, weight: float, random: np.random.Generator) -> None:
-        layout, kind = sample.evidence.layout, sample.label.get("kind")
-        names = gram_matrix(layout.names)
+        structure, kind = sample.sketch.structure, sample.label.get("kind")
+        names = gram_matrix(structure.name_grams)
         of_page = np.array([[is_forum(sample.label), kind in _COMMERCIAL_KINDS]], float)
         page_weight = np.array([weight * (sample.label.get("topic") is not False)])
-        self._pages.add(bag_row(sample.evidence.vocabulary), of_page, page_weight, sample.fold)
+        self._pages.add(bag_row(structure.vocabulary), of_page, page_weight, sample.fold)
         self._address.add(
             gram_matrix(sample.evidence.address), of_page.repeat(2, 0), page_weight.repeat(2), sample.fold
         )
 
         targets, weights = _name_targets(sample)
         self._names.add(names[weights > 0], targets[weights > 0], weights[weights > 0] * weight, sample.fold)
-        known = np.flatnonzero((sample.weights > 0) & (layout.wording == np.arange(len(layout.wording))))
+        known = np.flatnonzero((sample.weights > 0) & (structure.wording == np.arange(len(structure.wording))))
         chosen = np.sort(random.permutation(known)[:_OPENINGS_A_PAGE])
-        rows = gram_matrix(layout.openings)[chosen]
+        rows = gram_matrix(sample.evidence.openings)[chosen]
         self._openings.add(rows, sample.targets[chosen, None], np.full(len(chosen), weight), sample.fold)
 
 
 def _name_targets(sample: Sample) -> tuple[Floats, Floats]:
     """For each name on the page, the mean of its nodes' NAME_SCORES, and how much that is worth."""
-    layout, length = sample.evidence.layout, sample.evidence.length * (sample.weights > 0)
+    structure, length = sample.sketch.structure, sample.sketch.length * (sample.weights > 0)
     sums = running_sums(np.array([length * sample.targets, length]))
     # An inline node in which no block starts stands for the block that it is in.
-    first = np.minimum(layout.first_block, layout.stop_block - 1).clip(0)
-    content, size = sums[:, layout.stop_block] - sums[:, first]
+    first = np.minimum(structure.first_block, structure.stop_block - 1).clip(0)
+    content, size = sums[:, structure.stop_block] - sums[:, first]
     share = content / size.clip(1)
     above = np.arange(len(share))
     for _ in range(12):
-        above = np.where(size[above] < 3 * size, layout.parent[above], above)
+        above = np.where(size[above] < 3 * size, structure.parent[above], above)
     main = 2 * content / (size + sums[0, -1] + 1) * sample.is_whole
     scores = np.array([share, main, share - share[above], share * is_forum(sample.label)])
     known = (size > 0) * 1.0
-    nodes = np.bincount(layout.name, known)
-    means = np.array([np.bincount(layout.name, row * known) for row in scores]) / nodes.clip(1)
+    nodes = np.bincount(structure.name, known)
+    means = np.array([np.bincount(structure.name, row * known) for row in scores]) / nodes.clip(1)
     return means.T, (nodes > 0) * (1 if sample.is_whole else 0.3)

@@ -1,25 +1,21 @@
-"""Fitting the three stages."""
+"""Fitting the first two stages."""
 
+from collections import Counter
 from dataclasses import fields, replace
+from functools import cache
 from itertools import product
 from math import inf
 from types import SimpleNamespace
-from typing import Any
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from mainblock.models.content.block_model import BlockModel, score_blocks
-from mainblock.models.content.choice import choose_blocks
 from mainblock.models.errors import ModelError
 from mainblock.models.features.grams import BITS
-from mainblock.models.features.pages import Counts, yield_features
-from mainblock.models.features.scores import score_words
-from mainblock.models.network import Network
+from mainblock.models.features.pages import Counts
 from mainblock.models.page.tree import Bools, Floats
 from mainblock.models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
-from mainblock.models.stages.feedback import HOPELESS, feedback_features
 from mainblock.models.stages.thresholds import (
     Thresholds,
     decide_by_thresholds,
@@ -28,7 +24,7 @@ from mainblock.models.stages.thresholds import (
     has_much_text,
 )
 from mainblock.models.training.linear import Rows, bag_row, gram_matrix
-from mainblock.models.training.samples import VARIANT_WEIGHT, Sample, page_weights
+from mainblock.models.training.samples import FOLDS, VARIANT_WEIGHT, Sample, page_weights
 
 FEWEST_PAGES = 5  # of each class
 # One wrong verdict costs a rule as much as this many right ones gain it.
@@ -56,6 +52,7 @@ _CHOICES = {
 _LISTS = ("listing", "collection")
 _LIST_WEIGHT = 0.05
 _COST_OF_LOSS = 2  # losing a topic page is so many times as bad as keeping another
+_MOST_OF_A_SITE = 40
 _C, _GAMMA = 1.0, 0.5
 
 
@@ -87,33 +84,52 @@ def fit_thresholds(samples: list[Sample]) -> Thresholds:
     return limits
 
 
-def fit_svm(samples: list[Sample]) -> tuple[Classifier, Floats]:
-    """The classifier, and each labelled page's score from a classifier that did not see its site."""
-    known, is_topic, weights = topic_labels(samples)
-    folds = np.array([sample.fold for sample in known])
-    words = _word_rows(known, is_topic, weights)
-    apart = {fold: _fit_words(words, frozenset({fold})) for fold in set(folds.tolist())}
-    # Each page counts twice: with its URL, and as a page that comes without one.
-    rows = np.array(
-        [_row(s, url, apart[s.fold]) for with_url in (True, False) for s in known for url in [s.url * with_url]]
-    )
-    is_topic, weights, folds = np.tile(is_topic, 2), np.append(weights, weights / 2), np.tile(folds, 2)
-    mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.05
-    rows, gamma = (rows - mean) / scale, _GAMMA / rows.shape[1]
+class SvmTrainer:
+    """Its word scores, and the margins that calibrate it, come from models that did not see the page's site."""
 
-    def fit(used: Any) -> SVC:
-        return SVC(C=_C, gamma=gamma).fit(rows[used], is_topic[used], weights[used])
+    def __init__(self, samples: list[Sample]) -> None:
+        known, is_topic, weights = topic_labels(_thinned(samples))
+        regressions = _word_rows(known, is_topic, weights)
+        self._words = cache(lambda left_out: np.vstack([regression.fit(left_out) for regression in regressions]))
+        # Each page counts twice: with its URL, and as a page that comes without one.
+        rows = [figures_of(s, self._words(s.fold), with_url) for with_url in (True, False) for s in known]
+        self._names, matrix = list(rows[0]), np.array([list(row.values()) for row in rows])
+        self._is_topic, self._weights = np.tile(is_topic, 2), np.append(weights, weights / 2)
+        self._folds = np.tile([sample.fold for sample in known], 2)
+        self._mean, self._scale = matrix.mean(axis=0), matrix.std(axis=0) + 0.05
+        self._rows, self._gamma = (matrix - self._mean) / self._scale, _GAMMA / matrix.shape[1]
+        self._svm = cache(self._fit_svm)
+        self._margins = np.zeros(len(matrix))
+        for fold in np.unique(self._folds).tolist():
+            self._margins[self._folds == fold] = self._svm(fold).decision_function(self._rows[self._folds == fold])
 
-    svm = fit(slice(None))
-    margins = svm.decision_function(rows)
-    for fold in apart:
-        if len(set(is_topic[folds != fold])) == 2:
-            margins[folds == fold] = fit(folds != fold).decision_function(rows[folds == fold])
-    platt = LogisticRegression().fit(margins[:, None], is_topic, weights)
-    slope = platt.coef_[0, 0]
-    kernel = np.array([gamma, slope, slope * svm.intercept_[0] + platt.intercept_[0]])
-    arrays = (array.astype(np.float32) for array in (mean, scale, svm.support_vectors_, svm.dual_coef_[0], kernel))
-    return Classifier(_fit_words(words, frozenset()), *arrays), platt.predict_proba(margins[: len(known), None])[:, 1]
+    def fit(self, left_out: int | None) -> Classifier:
+        svm, used = self._svm(left_out), self._used(left_out)
+        platt = LogisticRegression().fit(self._margins[used, None], self._is_topic[used], self._weights[used])
+        slope = platt.coef_[0, 0]
+        kernel = np.array([self._gamma, slope, slope * svm.intercept_[0] + platt.intercept_[0]])
+        arrays = self._mean, self._scale, svm.support_vectors_, svm.dual_coef_[0], kernel
+        return Classifier(self._words(left_out), self._names, *(array.astype(np.float32) for array in arrays))
+
+    def _fit_svm(self, left_out: int | None) -> SVC:
+        used = self._used(left_out)
+        return SVC(C=_C, gamma=self._gamma).fit(self._rows[used], self._is_topic[used], self._weights[used])
+
+    def _used(self, left_out: int | None) -> Bools:
+        """A small set may have all pages of one class in one fold."""
+        used: Bools = self._folds != left_out
+        return used | (len(set(self._is_topic[used])) < 2)
+
+
+def _thinned(samples: list[Sample]) -> list[Sample]:
+    """An SVM's time grows with the square of its pages, and those of one site and class are much alike."""
+    seen, kept = Counter[tuple[str, str, object]](), []
+    is_one_site = len({sample.site for sample in samples}) < FOLDS
+    for sample in samples:
+        seen[kind := (sample.collection, sample.site, sample.label.get("topic"))] += 1
+        if is_one_site or seen[kind] <= _MOST_OF_A_SITE:
+            kept.append(sample)
+    return kept
 
 
 def fit_neighbours(samples: list[Sample], thresholds: Thresholds) -> Classifier:
@@ -130,48 +146,24 @@ def fit_neighbours(samples: list[Sample], thresholds: Thresholds) -> Classifier:
     random, size = np.random.default_rng(0), min(fewest, 1000)
     chosen = [side[i] for side in sides for i in random.permutation(len(side))[:size]]
     words = np.zeros((3, (1 << BITS) + 1), np.float32)
-    rows = np.array([_row(sample, sample.url, words) for sample in chosen], np.float32)
+    figures = [figures_of(sample, words) for sample in chosen]
+    rows = np.array([list(one.values()) for one in figures], np.float32)
     mean, scale = rows.mean(axis=0), rows.std(axis=0) + 0.5
-    return Classifier(words, mean, scale, (rows - mean) / scale, np.repeat([0.0, 1.0], size), np.empty(0))
+    return Classifier(
+        words, list(figures[0]), mean, scale, (rows - mean) / scale, np.repeat([0.0, 1.0], size), np.empty(0)
+    )
 
 
-def fit_feedback(samples: list[Sample], scores: Floats, thresholds: Thresholds, blocks: BlockModel) -> Network | None:
-    """`scores` are stage 2's, for the samples that `topic_labels` gives.
-
-    None if the first two stages leave it too few pages of either class to learn from.
-    """
-    rows, used = [], []
-    known, is_topic, weights = topic_labels(samples)
-    for number, (sample, score) in enumerate(zip(known, scores.tolist(), strict=True)):
-        first = decide_by_thresholds(sample.counts, thresholds)
-        if (earlier := score if first.is_topic is None else first.score) >= HOPELESS:
-            words = score_words(evidence := sample.evidence, blocks.words)
-            chance = score_blocks(evidence, words, blocks)
-            yielded = yield_features(evidence, chance, choose_blocks(evidence, chance), words.is_thread)
-            rows.append(list(feedback_features(earlier, yielded).values()))
-            used.append(number)
-    if np.bincount(is_topic[used], minlength=2).min() < FEWEST_PAGES:
-        return None
-    features = np.array(rows)
-    mean, scale = features.mean(axis=0), features.std(axis=0) + 0.1
-    model = LogisticRegression(C=0.3).fit((features - mean) / scale, is_topic[used], weights[used])
-    slopes = model.coef_[0] / scale
-    return Network([np.append(slopes, model.intercept_[0] - slopes @ mean)[None]], features.max(axis=0))
-
-
-def _row(sample: Sample, url: str, words: Floats) -> list[float]:
-    return list(classifier_features(sample.of_page, url, sample.telling, sample.evidence.vocabulary, words).values())
+def figures_of(sample: Sample, words: Floats, with_url: bool = True) -> dict[str, float]:
+    vocabulary = sample.sketch.structure.vocabulary
+    return classifier_features(sample.of_page, sample.url * with_url, sample.telling, vocabulary, words)
 
 
 def _word_rows(samples: list[Sample], is_topic: Bools, weights: Floats) -> list[Rows]:
     regressions = [Rows(1), Rows(1), Rows(0.5)]
     for sample, target, weight in zip(samples, is_topic, weights, strict=True):
         matrix = gram_matrix(sample.telling)
-        rows = matrix[[0]], matrix[[1]], bag_row(sample.evidence.vocabulary)
+        rows = matrix[[0]], matrix[[1]], bag_row(sample.sketch.structure.vocabulary)
         for row, regression in zip(rows, regressions, strict=True):
             regression.add(row, np.array([[target]], float), np.array([weight * (not sample.is_variant)]), sample.fold)
     return regressions
-
-
-def _fit_words(regressions: list[Rows], left_out: frozenset[int]) -> Floats:
-    return np.vstack([regression.fit(left_out) for regression in regressions])

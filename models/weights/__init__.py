@@ -2,36 +2,43 @@
 
 import hashlib
 import io
-from dataclasses import asdict, astuple, dataclass, fields
+import json
+from dataclasses import asdict, dataclass, fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
 
-from mainblock.models.content.block_model import BlockModel
+from mainblock.models.content.passes import BlockModel
 from mainblock.models.errors import ModelError
 from mainblock.models.features.scores import WordWeights
 from mainblock.models.network import Network
-from mainblock.models.page.tree import Floats
 from mainblock.models.stages.classifier import Classifier
 from mainblock.models.stages.thresholds import Thresholds
 
-# Raise this whenever the arrays or the features that they weigh change their meaning.
-FORMAT = 1
-NAMES = ("blocks", "thresholds", "classifier", "feedback")
+# Models name their features, so features may come and go. Raise this only when the arrays change their meaning.
+FORMAT = 2
 
 Model = BlockModel | Thresholds | Classifier | Network
+Arrays = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Models:
-    blocks: BlockModel
+    blocks: BlockModel  # the first pass
+    context: Network  # the second pass
     thresholds: Thresholds
     classifier: Classifier
     feedback: Network
+    site_context: Network  # the second pass over a page that fits its site's template
+    site_feedback: Network
     digest: str = ""
+
+
+NAMES = tuple(field.name for field in fields(Models) if field.name != "digest")
 
 
 @cache
@@ -47,10 +54,7 @@ def load_models(model_dir: str | None = None) -> Models:
         source = own.get(name) or files(__name__) / f"{name}.npz"
         try:
             digest.update(data := source.read_bytes())
-            with np.load(io.BytesIO(data)) as stored:
-                if (version := int(stored["format"])) != FORMAT:
-                    raise ModelError(f"it has format {version}, and this version of mainblock reads format {FORMAT}")
-                models[name] = _from_arrays(name, {key: stored[key].astype(np.float32) for key in stored})
+            models[name] = _from_arrays(name, _read_arrays(name, data))
         except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
             raise ModelError(f"cannot load the model {source}: {error}") from None
     return Models(**models, digest=digest.hexdigest()[:16])  # type: ignore[arg-type]
@@ -59,36 +63,47 @@ def load_models(model_dir: str | None = None) -> Models:
 def save_model(folder: Path, name: str, model: Model) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     partial = folder / f"{name}.partial.npz"
-    np.savez_compressed(partial, format=FORMAT, **_to_arrays(model))  # type: ignore[arg-type]
+    np.savez_compressed(partial, format=FORMAT, **_to_arrays(model))
     partial.replace(folder / f"{name}.npz")
 
 
-def _to_arrays(model: Model) -> dict[str, Floats]:
+def _read_arrays(name: str, data: bytes) -> Arrays:
+    with np.load(io.BytesIO(data)) as stored:
+        if (version := int(stored["format"])) > FORMAT:
+            raise ModelError(f"it has format {version}, and this version of mainblock reads up to format {FORMAT}")
+        arrays = {key: stored[key].tolist() if key == "features" else stored[key].astype(np.float32) for key in stored}
+    return _name_features(name) | arrays if version == 1 else arrays
+
+
+def _name_features(name: str) -> Arrays:
+    """Format 1 did not name its features. These are the ones that it had, in order, with their typical values."""
+    features = json.loads(files(__name__).joinpath("format1.json").read_bytes())[name]
+    return {"features": list(features), "typical": np.array(list(features.values()), np.float32)}
+
+
+def _to_arrays(model: Model) -> Arrays:
     if isinstance(model, BlockModel):
         words = {name: rows.astype(np.float16) for name, rows in vars(model.words).items()}
-        return words | _layers(model.network)
+        return words | _to_arrays(model.network)
     if isinstance(model, Network):
-        return _layers(model)
+        layers = {f"layer{depth}": layer.astype(np.float32) for depth, layer in enumerate(model.layers)}
+        return layers | {"features": model.features, "typical": model.typical, "highest": model.highest}
     if isinstance(model, Thresholds):
-        return {"values": np.array(astuple(model), np.float32)}
+        return {"features": list(asdict(model)), "values": np.array(list(asdict(model).values()), np.float32)}
     return asdict(model) | {"words": model.words.astype(np.float16)}
 
 
-def _from_arrays(name: str, arrays: dict[str, Floats]) -> Model:
+def _from_arrays(name: str, arrays: Arrays) -> Model:
     if name == "blocks":
-        words = WordWeights(*(arrays[field.name] for field in fields(WordWeights)))
-        return BlockModel(words, _network(arrays))
-    if name == "feedback":
-        return _network(arrays)
+        return BlockModel(WordWeights(*(arrays[field.name] for field in fields(WordWeights))), _network(arrays))
     if name == "thresholds":
-        return Thresholds(*arrays["values"].astype(float).round(4).tolist())
-    return Classifier(*(arrays[field.name] for field in fields(Classifier)))
+        values = arrays["values"].astype(float).round(4).tolist()
+        return Thresholds(**dict(zip(arrays["features"], values, strict=True)))
+    if name == "classifier":
+        return Classifier(*(arrays[field.name] for field in fields(Classifier)))
+    return _network(arrays)
 
 
-def _layers(network: Network) -> dict[str, Floats]:
-    arrays = {f"layer{depth}": layer for depth, layer in enumerate(network.layers)} | {"highest": network.highest}
-    return {name: array.astype(np.float32) for name, array in arrays.items()}
-
-
-def _network(arrays: dict[str, Floats]) -> Network:
-    return Network([arrays[key] for key in sorted(arrays) if key.startswith("layer")], arrays["highest"])
+def _network(arrays: Arrays) -> Network:
+    layers = [arrays[key] for key in sorted(arrays) if key.startswith("layer")]
+    return Network(layers, arrays["features"], arrays["typical"], arrays["highest"])

@@ -10,6 +10,7 @@ import numpy as np
 from mainblock.models.page.tree import Floats
 
 MARKS = ("legal", "credit", "related", "comments", "invitation")
+LEGAL, CREDIT, RELATED, COMMENTS, INVITATION = range(len(MARKS))
 
 
 def _read_lists() -> dict[str, list[str]]:

@@ -41,7 +41,7 @@ def build_record(
 
 
 def _add_metadata(record: Record, page: Page, declared: Declared, extraction: Extraction) -> None:
-    record.update(vars(read_metadata(declared, page, extraction.kept)))  # type: ignore[typeddict-item]
+    record.update(vars(read_metadata(declared, page, extraction.kept, extraction.landmarks)))  # type: ignore[typeddict-item]
     for post, text in extraction.posts:
         author, published = read_byline(page, post.span.start, post.span.stop, post.body)
         record["posts"].append(Post(text=text, author=author, published=published))

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mainblock.models.metadata import find_headline, read_byline, read_declared, read_metadata
+from mainblock.models.metadata import Landmarks, find_headline, read_byline, read_declared, read_metadata
 from mainblock.models.page.document import parse
 from mainblock.models.page.walk import walk
 
@@ -23,7 +23,12 @@ def read(html, url=URL):
     """The paragraphs of class `text` are the main text."""
     document = parse(html, url)
     declared, page = read_declared(document), walk(document)
-    return read_metadata(declared, page, np.array([page.classes[box] == "text" for box in page.box], bool))
+    return read_metadata(
+        declared,
+        page,
+        np.array([page.classes[box] == "text" for box in page.box], bool),
+        Landmarks(find_headline(declared, page)),
+    )
 
 
 def article(byline="", head="", before="", ending="", after="", headline=f"<h1>{TITLE}</h1>", text=ENGLISH):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mainblock.models.metadata import read_declared, read_metadata
+from mainblock.models.metadata import Landmarks, find_headline, read_declared, read_metadata
 from mainblock.models.page.document import parse
 from mainblock.models.page.walk import walk
 
@@ -11,7 +11,9 @@ SITE = "https://www.example.com"
 def next_page(path, pager, head=""):
     document = parse(f"<head>{head}</head><h1>Tides</h1><p>The tide came in.</p><div>{pager}</div>", SITE + path)
     declared, page = read_declared(document), walk(document)
-    return read_metadata(declared, page, np.ones(len(page.texts), bool)).next_page
+    return read_metadata(
+        declared, page, np.ones(len(page.texts), bool), Landmarks(find_headline(declared, page))
+    ).next_page
 
 
 @pytest.mark.parametrize(

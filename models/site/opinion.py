@@ -1,0 +1,81 @@
+"""What a layout says of a page that fits it: a guess in place of the first pass, and features for the later models."""
+
+import numpy as np
+
+from mainblock.models.features import Features, shifted
+from mainblock.models.features.context import Guess, find_main, sure_letters
+from mainblock.models.features.sketch import Sketch
+from mainblock.models.metadata import Declared, Landmarks, find_headline
+from mainblock.models.page.tree import Bools
+from mainblock.models.page.walk import Page
+from mainblock.models.site.fit import MAIN_HOLDS, Fit
+from mainblock.models.site.template import PATH_FIGURES
+
+_OF_CONTAINERS = ("topic_pages", "chance", "own", "covers", "holds", "covers_own", "nodes")
+_CONTAINER_ROWS = [PATH_FIGURES.index(name) for name in _OF_CONTAINERS]
+_OF_STEPS = ("topic_pages", "direct_chance", "direct_own", "covers")
+_STEP_ROWS = [PATH_FIGURES.index(name) for name in _OF_STEPS]
+_REPEATS = ("line", "opening")
+_OWN_CHANCE = 0.5  # the main block must hold this share of what the page's own text is worth
+
+
+def find_landmarks(fit: Fit, declared: Declared, page: Page) -> Landmarks:
+    """The headline and the byline stand where the site's other pages have them."""
+    headline = fit.usual_block("headline")
+    if headline is None:
+        headline = find_headline(declared, page, fit.is_own)
+    return Landmarks(headline, fit.usual_block("byline"), fit.is_own)
+
+
+def guess_by_layout(fit: Fit) -> Guess:
+    """Each block gets the chance that blocks with its path had on the sample's pages."""
+    structure = fit.shape.structure
+    is_known = fit.columns >= 0
+    of_nodes = np.where(is_known, fit.figure("direct_chance"), fit.figure("chance"))
+    chance = (of_nodes[structure.leaf] + of_nodes[structure.box]) / 2
+    sure = sure_letters(fit.shape.length, chance) * (1.01 - fit.repeated)
+
+    inside = structure.sum_inside(sure)
+    usual = np.flatnonzero(is_known & (fit.figure("holds") > MAIN_HOLDS) & (inside > _OWN_CHANCE * inside[0]))
+    main = int(usual[-1]) if len(usual) else find_main(structure, sure)
+    return Guess(chance, main, fit.neighbours["forum"], fit.neighbours["commercial"])
+
+
+def site_features(fit: Fit) -> Features:
+    structure, layout = fit.shape.structure, fit.layout
+    features = Features(len(fit.repeated))
+    features.add_group("site.box.", PATH_FIGURES, fit.figures.take(structure.box, axis=1))
+    features.add_group("site.leaf.", PATH_FIGURES, fit.figures.take(structure.leaf, axis=1))
+    of_containers = fit.figures[_CONTAINER_ROWS]
+    features.add_group("site.container.", _OF_CONTAINERS, of_containers.take(structure.containers[0], axis=1))
+    of_steps = layout.steps.read(fit.steps[structure.leaf])[_STEP_ROWS]
+    features.add_group("site.steps.", _OF_STEPS, of_steps)
+
+    repeats = np.sqrt([fit.repeated, layout.openings.read(fit.shape.openings)])
+    features.add_group("site.repeated.", _REPEATS, repeats)
+    features.add_group("site.repeated.previous.", _REPEATS, shifted(repeats, -1))
+    features.add_group("site.repeated.next.", _REPEATS, shifted(repeats, 1))
+    unknown = structure.depth - structure.depth[fit.known]
+    features.add_group("site.", ("unknown_steps",), np.log1p(unknown[structure.box])[None])
+    return features
+
+
+def site_signs(fit: Fit, sketch: Sketch, kept: Bools) -> dict[str, float]:
+    """Stage 3's view of how the page compares with the sample."""
+    structure, length = sketch.structure, sketch.length * kept
+    total = float(length.sum()) + 1
+    (pages, topics), prior = fit.layout.addresses.read(fit.shape.addresses), fit.neighbours["topic"]
+    by_form, by_folder = ((topics + prior) / (pages + 1)).tolist()
+    has_headline = fit.usual_block("headline") is not None
+    site_has_headline = fit.layout.paths.values[PATH_FIGURES.index("headline")].max() >= 0.5
+    return {
+        "site.neighbours": prior,
+        "site.address_form": by_form,
+        "site.address_folder": by_folder,
+        "site.has_headline": float(has_headline),
+        "site.lacks_headline": float(site_has_headline and not has_headline),
+        "site.has_byline": float(fit.usual_block("byline") is not None),
+        "site.kept_own": float(length @ fit.is_own) / total,
+        "site.kept_on_topic_paths": float(length @ fit.figure("topic_pages")[structure.containers[0]]) / total,
+        "site.kept_length": float(np.clip(np.log(total) - fit.neighbours["body_length"], -4, 2)),
+    }
