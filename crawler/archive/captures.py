@@ -20,10 +20,14 @@ from mainblock.crawler.archive.records import (
 )
 from mainblock.crawler.bodies import MAX_BODY_BYTES, declares_type, decode_body, ends_whole, is_html, too_large
 from mainblock.models.errors import PageError
+from mainblock.models.page.urls import escape_controls
+from mainblock.pipelines.documents.kinds import DOCUMENT, SNIFFED_BYTES, is_document
 
 WET = "a WET file holds extracted text and no HTML: replay the WARC file that it was made from"
 WAT = "a WAT file holds metadata and no HTML: replay the WARC file that it was made from"
 
+_WITH_CONTENT = (200, 203)
+_DOWNLOAD_TYPE = re.compile("octet-stream|download|binary", re.IGNORECASE)
 _STATUS_LINE = re.compile(rb"\s{0,8}(HTTP/[\d.]+ +(\d{3}))", re.IGNORECASE)
 
 
@@ -66,8 +70,11 @@ class _Response:
         return self.headers.get("content-encoding")
 
 
-def read_archive(path: Path, position: str = "") -> Iterator[Capture | Damage]:
-    """Read from the start, or from the capture or damage that has `position`. Nothing in the file makes this raise."""
+def read_archive(path: Path, position: str = "", documents: bool = False) -> Iterator[Capture | Damage]:
+    """Read from the start, or from the capture or damage that has `position`. Nothing in the file makes this raise.
+
+    A document is a skip, unless `documents` asks for it.
+    """
     first, member, inner = map(int, (position or "0:0:0").split(":"))
     place = Place(member, inner)
     try:
@@ -75,39 +82,40 @@ def read_archive(path: Path, position: str = "") -> Iterator[Capture | Damage]:
             if not (start := file.read(4)):
                 yield Damage(0, "the file is empty", position)
             elif start == wacz.ZIP_MAGIC:
-                yield from _read_wacz(file, path.name, first, place)
+                yield from _read_wacz(file, path.name, first, place, documents)
             else:
-                yield from _read_file(file, path.name, 0, place)
+                yield from _read_file(file, path.name, 0, place, documents)
     except OSError as error:
         yield Damage(0, f"cannot be read: {error.strerror or error}", position)
 
 
-def _read_wacz(file: IO[bytes], name: str, first: int, place: Place) -> Iterator[Capture | Damage]:
-    entries, intact = wacz.list_entries(file)
-    for index, entry in enumerate(entries[first:], first):
+def _read_wacz(file: IO[bytes], name: str, first: int, place: Place, documents: bool) -> Iterator[Capture | Damage]:
+    members, intact = wacz.list_members(file)
+    for index, member in enumerate(members[first:], first):
         try:
-            inside = wacz.open_entry(file, entry)
-            for found in _read_file(inside, f"{name}/{entry.name}", index, place if index == first else Place()):
+            inside = wacz.open_member(file, member)
+            start = place if index == first else Place()
+            for found in _read_file(inside, f"{name}/{member.name}", index, start, documents):
                 if isinstance(found, Damage):
-                    found = Damage(found.offset, f"in {entry.name}: {found.cause}", found.position)
+                    found = Damage(found.offset, f"in {member.name}: {found.cause}", found.position)
                 yield found
         except OSError as error:
-            yield Damage(entry.offset, f"in {entry.name}: {error}", f"{index}:0:0")
+            yield Damage(member.offset, f"in {member.name}: {error}", f"{index}:0:0")
     if not intact:
         yield Damage(
-            file.seek(0, 2), "the ZIP directory at the end of the file is cut or corrupt", f"{len(entries)}:0:0"
+            file.seek(0, 2), "the ZIP directory at the end of the file is cut or corrupt", f"{len(members)}:0:0"
         )
-    elif not entries:
+    elif not members:
         yield Damage(0, "a ZIP file with no WARC file inside", "")
 
 
-def _read_file(file: IO[bytes], name: str, index: int, place: Place) -> Iterator[Capture | Damage]:
+def _read_file(file: IO[bytes], name: str, index: int, place: Place, documents: bool) -> Iterator[Capture | Damage]:
     stream = open_stream(file, name, place)
     for record in read_records(stream):
         member, inner = record.place
         position = f"{index}:{member}:{inner}"
         if isinstance(record, ArchiveRecord):
-            if capture := _make_capture(record, name, position):
+            if capture := _make_capture(record, name, position, documents):
                 yield capture
         elif stream.codec and inner and member:
             yield Damage(member, f"{record.cause} ({inner} bytes into what is unpacked from there)", position)
@@ -117,7 +125,7 @@ def _read_file(file: IO[bytes], name: str, index: int, place: Place) -> Iterator
             yield Damage(member + inner, record.cause, position)
 
 
-def _make_capture(record: ArchiveRecord, name: str, position: str) -> Capture | None:
+def _make_capture(record: ArchiveRecord, name: str, position: str, documents: bool) -> Capture | None:
     """None for an archive's own bookkeeping: requests, logs, DNS look-ups, screenshots."""
     headers = record.headers
     skip = _why_no_content(record)
@@ -132,13 +140,14 @@ def _make_capture(record: ArchiveRecord, name: str, position: str) -> Capture | 
         return None
     failure = None
     if not skip:
-        skip = None if record.damage and not response.body else _why_no_page(response)
+        skip = None if record.damage and not response.body else _why_no_page(response, url)
+        skip = None if documents and skip == DOCUMENT else skip
         failure = None if skip else _why_not_whole(record, response)
     date = headers.get("warc-date")
     # Record IDs alone will not do: ARC has none, and some tools repeat them.
     identity = f"{name}\n{position}\n{headers.get('warc-record-id')}\n{url}\n{date}\n{headers['content-length']}"
     return Capture(
-        url=url,
+        url=escape_controls(url),
         date=date,
         capture_id=hashlib.blake2b(identity.encode(errors="replace"), digest_size=12).hexdigest(),
         status=response.status,
@@ -175,8 +184,8 @@ def _why_no_content(record: ArchiveRecord) -> str | None:
     return None
 
 
-def _why_no_page(response: _Response) -> str | None:
-    if response.status != 200:
+def _why_no_page(response: _Response, url: str) -> str | None:
+    if response.status not in _WITH_CONTENT:
         return f"status {response.status}"
     content_type, body = response.headers.get("content-type"), response.body
     # Decoding is the pool's work. It is done here only for the rare body that may be empty or has no type.
@@ -185,7 +194,18 @@ def _why_no_page(response: _Response) -> str | None:
             body = decode_body(body, response.encoding, response.chunked)
     if not body or body.isspace():
         return "empty"
+    name = f"{url} {response.headers.get('content-disposition', '')}"
+    if is_document(content_type, name, _first_bytes(response, body, content_type)):
+        return DOCUMENT
     return None if is_html(content_type, body) else "not HTML"
+
+
+def _first_bytes(response: _Response, body: bytes, content_type: str | None) -> bytes:
+    """A download script often sends a document as octet-stream, which the server may have packed."""
+    if (response.chunked or response.encoding) and _DOWNLOAD_TYPE.search(content_type or ""):
+        with suppress(PageError):
+            body = decode_body(response.body, response.encoding, response.chunked)
+    return body[:SNIFFED_BYTES]
 
 
 def _why_not_whole(record: ArchiveRecord, response: _Response) -> str | None:

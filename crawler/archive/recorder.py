@@ -21,6 +21,7 @@ Headers = Iterable[tuple[bytes, bytes]]
 
 MAX_FILE_BYTES = 10**9  # the size that the WARC standard advises
 _CREDENTIALS = ("authorization", "proxy-authorization", "cookie")
+_LEFT_OUT_OF_RESPONSES = ("set-cookie", "set-cookie2", "transfer-encoding", "content-length")
 
 
 class Recorder:
@@ -43,7 +44,7 @@ class Recorder:
         self, url: str, date: str, status: int, headers: Headers, body: bytes, request_headers: Headers = ()
     ) -> None:
         """Add one fetch. `body` is no longer chunked, and `headers` say how it is compressed, if it still is."""
-        kept = [pair for pair in _as_text(headers) if pair[0].lower() not in ("transfer-encoding", "content-length")]
+        kept = [pair for pair in _as_text(headers) if pair[0].lower() not in _LEFT_OUT_OF_RESPONSES]
         status_line = f"{status} {responses.get(status, 'Unknown')}"
         response_head = StatusAndHeaders(status_line, [*kept, ("Content-Length", str(len(body)))], "HTTP/1.1")
         url = url.replace("\r", "%0D").replace("\n", "%0A")

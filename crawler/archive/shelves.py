@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mainblock.crawler.archive import MAX_BODY_BYTES, Capture, Damage, decode_body, read_archive
+from mainblock.models.errors import PageError
 
 PART_CAPTURES = 64
 PART_BYTES = 4 * 2**20
@@ -47,28 +48,36 @@ class _Reader(NamedTuple):
     """What it cost to open the file at a position. That is much for a file that is compressed as a whole."""
 
 
-_readers: dict[Path, _Reader] = {}
+_readers: dict[tuple[Path, bool], _Reader] = {}
+"""By file, and by whether they keep the bodies of documents."""
 
 
 def read_part(path: Path, position: str, file: int, offset: int) -> Part:
     """The same position always gives the same part. The reader stays open for the next one."""
-    reader = _reader_at(path, position)
+    reader = _reader_at(path, position, documents=False)
     found: list[tuple[Found, Shelved]] = []
     size = 0
     for each in chain(reader.first, reader.others):
         is_full = len(found) >= PART_CAPTURES or size >= PART_BYTES
         if is_full and each.position not in ("", position, found[-1][0].position) and isinstance(each, Capture):
-            _readers[path] = reader._replace(first=[each])
-            if len(_readers) > OPEN_READERS:
-                del _readers[next(iter(_readers))]
+            _keep_open((path, False), reader._replace(first=[each]))
             return Part(found, each.position, _offset(path, each.position) - _offset(path, position))
-        body = each.body if isinstance(each, Capture) else b""
-        if os.pwrite(file, body, offset + size) < len(body):
-            raise OSError("no room for the pages in hand")
-        bodiless = replace(each, body=b"") if isinstance(each, Capture) else each
-        found.append((bodiless, Shelved(file, offset + size, len(body))))
-        size += len(body)
+        found.append(_shelve(each, file, offset + size))
+        size += found[-1][1].length
     return Part(found, None, size_of(path) - _offset(path, position))
+
+
+def read_document(path: Path, place: str, file: int, offset: int) -> Part:
+    """The one document with this position and id, which are joined by a space."""
+    position, capture_id = place.split(" ")
+    reader = _reader_at(path, position, documents=True)
+    for each in chain(reader.first, reader.others):
+        if isinstance(each, Capture) and each.capture_id == capture_id:
+            _keep_open((path, True), reader._replace(first=[]))
+            return Part([_shelve(each, file, offset)], None, 0)
+        if each.position != position:
+            break
+    raise PageError("the file has changed since the pass began")
 
 
 def take_body(shelved: Shelved, content_encoding: str | None, chunked: bool, _: bytes) -> bytes:
@@ -82,16 +91,30 @@ def size_of(path: Path) -> int:
     return 0
 
 
-def _reader_at(path: Path, position: str) -> _Reader:
+def _shelve(found: Found, file: int, offset: int) -> tuple[Found, Shelved]:
+    if isinstance(found, Damage) or not found.body:
+        return found, Shelved(file, offset, 0)
+    if os.pwrite(file, found.body, offset) < len(found.body):
+        raise OSError("no room for the pages in hand")
+    return replace(found, body=b""), Shelved(file, offset, len(found.body))
+
+
+def _keep_open(name: tuple[Path, bool], reader: _Reader) -> None:
+    _readers[name] = reader
+    if len(_readers) > OPEN_READERS:
+        del _readers[next(iter(_readers))]
+
+
+def _reader_at(path: Path, position: str, documents: bool) -> _Reader:
     """Other workers may have taken the parts in between. Reading past those is worth as long as a seek would take."""
     started = time.monotonic()
-    if position and (reader := _readers.pop(path, None)):
+    if position and (reader := _readers.pop((path, documents), None)):
         for each in chain(reader.first, reader.others):
             if each.position == position and isinstance(each, Capture):
                 return reader._replace(first=[each])
             if time.monotonic() - started > reader.seek_seconds:
                 break
-    started, others = time.monotonic(), read_archive(path, position)
+    started, others = time.monotonic(), read_archive(path, position, documents)
     return _Reader(list(islice(others, 1)), others, time.monotonic() - started)
 
 

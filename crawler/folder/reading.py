@@ -7,6 +7,7 @@ import stat
 
 from mainblock.crawler.bodies import MAX_BODY_BYTES, could_be_html, decode_body, is_html
 from mainblock.models.errors import NoContent, PageError
+from mainblock.pipelines.documents.kinds import DOCUMENT, is_document
 
 NOT_HTML = "not HTML"
 
@@ -37,21 +38,41 @@ def inspect_file(path: str, root: str) -> os.stat_result:
     return status
 
 
-def read_file(path: str, _: bytes) -> bytes:
-    """A `FetchedPage.decode`. Mirrors have pages named `view.php?id=3` or `about`, so there the first bytes decide."""
+def is_gone(path: str) -> bool:
+    """A file that only cannot be looked at is not gone."""
     try:
-        with open(path, "rb") as file:
-            if not HTML_NAME.search(path) and not is_html(None, file.peek(_SNIFFED_BYTES)):
-                raise NoContent(NOT_HTML)
-            # Asking for the limit itself would allocate that much for each file.
-            body = decode_body(file.read(min(os.fstat(file.fileno()).st_size, MAX_BODY_BYTES) + 1))
+        os.lstat(path)
     except OSError as error:
-        raise _unreadable(error) from None
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def read_page_file(path: str, _: bytes) -> bytes:
+    """A `FetchedPage.decode`. Mirrors have pages named `view.php?id=3` or `about`, so there the first bytes decide."""
+    start = _read(path, _SNIFFED_BYTES)
+    is_named_page = bool(HTML_NAME.search(path))
+    if is_document("text/html" if is_named_page else None, os.path.basename(path), start):
+        raise NoContent(DOCUMENT)
+    if not is_named_page and not is_html(None, start):
+        raise NoContent(NOT_HTML)
+    body = decode_body(_read(path, MAX_BODY_BYTES + 1))
     if not body or body.isspace():
         raise NoContent("empty")
     if not could_be_html(body):
         raise NoContent(NOT_HTML)
     return body
+
+
+def read_document_file(path: str, _: bytes) -> bytes:
+    return decode_body(_read(path, MAX_BODY_BYTES + 1))
+
+
+def _read(path: str, most: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, most))  # or `most` bytes would be allocated
+    except OSError as error:
+        raise _unreadable(error) from None
 
 
 def _unreadable(error: OSError) -> PageError:

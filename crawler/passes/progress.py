@@ -12,6 +12,7 @@ from typing import Self
 from scrapy.crawler import Crawler
 
 from mainblock.crawler.passes.worker import Worker
+from mainblock.pipelines.documents.kinds import DOCUMENT
 from mainblock.pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
 from mainblock.pipelines.store_pipeline import StorePipeline
 
@@ -85,6 +86,8 @@ def summarise(
         # However many other causes there are, the user learns what was cut.
         shown = [line for rank, line in enumerate(causes) if rank < CAUSES_SHOWN or " trap: " in line]
         lines += shown + [f"  {outcome}: {len(causes) - len(shown)} more causes"] * (len(shown) < len(causes))
+    if documents := sum(count for _, cause, count in tally if cause == DOCUMENT):
+        lines.append(f"  {documents:,} PDF or Office files were passed over; -a documents=true reads them")
     others = [where for store_id, where in storage.crawl.stores.items() if store_id != storage.store.id]
     lines += [f"  store: {storage.store.label}", *(f"  other workers' store: {where}" for where in others)]
     lines += [f"  feed: {feed}" for feed in feeds]

@@ -8,9 +8,6 @@ from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.store import Visit
 
-DOCUMENT = "a document"
-"""The cause of a skip that `documents=true` would have made a record."""
-
 
 class Haul(NamedTuple):
     """All that a source got for one lease."""

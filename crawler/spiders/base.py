@@ -28,6 +28,7 @@ from mainblock.crawler.passes.progress import Progress, summarise
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.passes.worker import Worker
 from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
+from mainblock.pipelines.documents.kinds import NEEDS_EXTRA, can_read_documents
 from mainblock.pipelines.options import OptionError, number, patience
 from mainblock.pipelines.outages import ServiceError
 from mainblock.pipelines.stopping import abort, abort_cause
@@ -175,6 +176,8 @@ class FrontierSpider(Spider):
         self.terms = {}
         default_name = self.configure()
         if self.reads_documents:
+            if not can_read_documents():
+                raise OptionError(NEEDS_EXTRA)
             self.terms["documents"] = "True"
         self.crawl = given["crawl"].strip() or default_name
         if not self.crawl.isprintable() or len(self.crawl) > 200:

@@ -2,23 +2,27 @@
 
 import os
 import time
+from dataclasses import replace
 from functools import partial
+from http import HTTPStatus
 from typing import ClassVar
 
 from mainblock.crawler.folder.listing import find_folder
-from mainblock.crawler.folder.reading import inspect_file, read_file
+from mainblock.crawler.folder.reading import inspect_file, is_gone, read_document_file, read_page_file
 from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.urls import clean_url
 from mainblock.crawler.spiders.base import short_hash
 from mainblock.crawler.spiders.offline import ADDED_AT_ONCE, OfflineSpider
 from mainblock.models.errors import PageError
+from mainblock.pipelines.documents.kinds import DOCUMENT
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.results import visit_without_content
-from mainblock.pipelines.store import Visit
+from mainblock.pipelines.store import SKIPPED, Visit
 
-FILE = "file"
+FILE, DOCUMENT_FILE = "file", "document"
+GONE = "no longer in the folder"
 
 
 class FilesSpider(OfflineSpider):
@@ -38,24 +42,40 @@ class FilesSpider(OfflineSpider):
 
     def room(self) -> int:
         """Files are leased many at a time, which keeps the exchanges few and the pool's batches full."""
-        appetite = self.analysis.pool.appetite
-        free = appetite - self.delivery.backlog
-        return free if free >= appetite // 4 else 0
+        free = self.free_room()
+        return free if free >= self.analysis.pool.appetite // 4 else 0
 
-    async def supply(self) -> None:
+    async def supply_input(self) -> None:
         for count, name in enumerate(self._folder.names(), 1):
             self.frontier.add(Work(FILE, name), name)
             if count % ADDED_AT_ONCE == 0:
                 await self.worker.next_turn()
+        if self.has_history:
+            await self._supply_gone_files()
+
+    def add_document(self, key: str, place: str, linked_from: str, link_text: str) -> None:
+        work = Work(DOCUMENT_FILE, place, linked_from=linked_from, link_text=link_text)
+        self.frontier.add(work, f"{DOCUMENT_FILE} {place}")
 
     async def fetch(self, lease: Lease) -> Haul:
-        path, url = self._folder.path_of(lease.work.url), self._url_of(lease.work)
+        work = lease.work
+        path, url = self._folder.path_of(work.url), self._url_of(work)
         try:
             status = inspect_file(path, self._real_root)
         except PageError as error:
-            return Haul([visit_without_content(FetchedPage(url), error)])
+            if not is_gone(path):
+                return Haul([visit_without_content(FetchedPage(url), error)])
+            return Haul([Visit(url, url, SKIPPED, GONE, status=HTTPStatus.GONE.value)])
+        is_document = work.kind == DOCUMENT_FILE
         saved_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(status.st_mtime))
-        return self.haul([FetchedPage(url, fetched_at=saved_at, decode=partial(read_file, path), size=status.st_size)])
+        read = partial(read_document_file if is_document else read_page_file, path)
+        page = self.page(
+            url, status, work, fetched_at=saved_at, decode=read, size=status.st_size, is_document=is_document
+        )
+        return await self.haul([page])
+
+    async def review(self, lease: Lease, visit: Visit) -> Visit:
+        return replace(visit, detail=lease.work.url) if visit.cause == DOCUMENT else visit
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit:
         return Visit(self._url_of(work), self._url_of(work), outcome, cause)
@@ -67,6 +87,14 @@ class FilesSpider(OfflineSpider):
         if self.worker.reply.amount or self.worker.reply.is_capped:
             return None
         return f"{self.given['path']}: no HTML page could be read there; for archives, use: crawl warc -a path=PATH"
+
+    async def _supply_gone_files(self) -> None:
+        """A page of an earlier pass whose file is gone has been removed, as by a 404."""
+        prefix = self._folder.url_of("", self._base_url)
+        async for _, url in self.stored("url", "signature IS NOT NULL AND removed_at IS NULL"):
+            name = url.removeprefix(prefix).replace("?", "%3F")
+            if is_gone(self._folder.path_of(name)):
+                self.frontier.add(Work(FILE, name), name)
 
     def _url_of(self, work: Work) -> str:
         return self._folder.url_of(work.url, self._base_url)

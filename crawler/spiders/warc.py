@@ -7,12 +7,23 @@ from pathlib import Path
 from urllib.parse import unquote_to_bytes
 
 from mainblock.crawler.archive import ArchiveError, Damage, find_archives
-from mainblock.crawler.archive.shelves import PART_CAPTURES, SHELF_BYTES, Found, Shelved, read_part, size_of, take_body
+from mainblock.crawler.archive.shelves import (
+    PART_CAPTURES,
+    SHELF_BYTES,
+    Found,
+    Part,
+    Shelved,
+    read_document,
+    read_part,
+    size_of,
+    take_body,
+)
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.spiders.offline import ADDED_AT_ONCE, OfflineSpider
 from mainblock.models.errors import PageError
+from mainblock.pipelines.documents.kinds import DOCUMENT
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.pool.children import shared_file
@@ -24,6 +35,7 @@ logger = logging.getLogger("mainblock")
 
 # A file that has been begun goes before the others, so that few are open at a time.
 BEGUN, NEW = 0, 1
+PART, DOCUMENT_CAPTURE = "part", "document"
 
 
 class WarcSpider(OfflineSpider):
@@ -48,37 +60,37 @@ class WarcSpider(OfflineSpider):
         self._reader = Pool(1, NO_LIMITS, read_part.__module__)
 
     def room(self) -> int:
-        if self._unread or self.delivery.backlog >= self.analysis.pool.appetite:
+        if self._unread or self.free_room() <= 0:
             return 0
         return max(1, 16 // max(1, self._last_part_size))
 
-    async def supply(self) -> None:
+    async def supply_input(self) -> None:
         for count, file in enumerate(self._files, 1):
-            self._add(Work("part", _portable(file)), NEW)
+            self._add(Work(PART, _portable(file)), NEW)
             if count % ADDED_AT_ONCE == 0:
                 await self.worker.next_turn()
 
+    def add_document(self, key: str, place: str, linked_from: str, link_text: str) -> None:
+        position, file = place.split(" ", 1)
+        self._add(
+            Work(DOCUMENT_CAPTURE, file, note=f"{position} {key}", linked_from=linked_from, link_text=link_text), NEW
+        )
+
     async def fetch(self, lease: Lease) -> Haul:
-        assert self._reader
-        work, file = lease.work, shared_file()
-        shelf = self._shelves[lease] = min(set(range(len(self._shelves) + 1)) - set(self._shelves.values()))
-        self._unread += 1
+        work = lease.work
         try:
-            part = await self._reader.run(read_part, _local(work.url), work.note, file, shelf * SHELF_BYTES)
-        except PageError as error:
-            return Haul([self.visit_of(work, FAILED, f"cannot be read: {error}")])
-        finally:
-            self._unread -= 1
-            self.frontier.has_changes.set()
-        self._last_part_size = len(part.found)
+            status = _local(work.url).stat()
+            part = await self._read(lease)
+        except (OSError, PageError) as error:
+            return Haul([self.visit_of(work, FAILED, f"cannot be read: {getattr(error, 'strerror', error)}")])
         if part.rest:
             # At once, so that any worker can read the next part while this one is analysed.
             self._rests[lease] = work._replace(note=part.rest)
             self._add(self._rests[lease], BEGUN)
-        return self.haul([self._page_or_visit(work, *each) for each in part.found], part.size)
+        return await self.haul([self._page_or_visit(work, status, *each) for each in part.found], part.size)
 
     def let_go(self, lease: Lease) -> None:
-        del self._shelves[lease]
+        self._shelves.pop(lease, None)
         if rest := self._rests.pop(lease, None):
             self._add(rest, BEGUN)  # again, in case the frontier has lost it since
 
@@ -103,14 +115,35 @@ class WarcSpider(OfflineSpider):
     def _add(self, part: Work, priority: int) -> None:
         self.frontier.add(part, f"{part.url} {part.note}", priority=priority)
 
-    def _page_or_visit(self, part: Work, found: Found, body: Shelved) -> FetchedPage | Visit:
+    async def _read(self, lease: Lease) -> Part:
+        assert self._reader
+        shelf = self._shelves[lease] = min(set(range(len(self._shelves) + 1)) - set(self._shelves.values()))
+        work = lease.work
+        read = read_part if work.kind == PART else read_document
+        self._unread += 1
+        try:
+            part = await self._reader.run(read, _local(work.url), work.note, shared_file(), shelf * SHELF_BYTES)
+        finally:
+            self._unread -= 1
+            self.frontier.has_changes.set()
+        self._last_part_size = len(part.found)
+        return part
+
+    def _page_or_visit(self, part: Work, status: os.stat_result, found: Found, body: Shelved) -> FetchedPage | Visit:
         if isinstance(found, Damage):
             return self._report(part, found)
         if found.skip or found.failure:
-            return Visit(found.capture_id, found.url, SKIPPED if found.skip else FAILED, found.skip or found.failure)
-        decode = partial(take_body, body, found.content_encoding, found.chunked)
-        return FetchedPage(
-            found.url, b"", found.content_type, found.date, found.capture_id, decode=decode, size=body.length
+            place = f"{found.position} {part.url}" if found.skip == DOCUMENT else None
+            outcome = SKIPPED if found.skip else FAILED
+            return Visit(found.capture_id, found.url, outcome, found.skip or found.failure, place)
+        return self.page(
+            *(found.url, status, part),
+            key=found.capture_id,
+            content_type=found.content_type,
+            fetched_at=found.date,
+            decode=partial(take_body, body, found.content_encoding, found.chunked),
+            size=body.length,
+            is_document=part.kind == DOCUMENT_CAPTURE,
         )
 
     def _report(self, part: Work, damage: Damage) -> Visit:

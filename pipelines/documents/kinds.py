@@ -5,6 +5,8 @@ from importlib.util import find_spec
 from urllib.parse import unquote
 
 NEEDS_EXTRA = "reading documents needs the documents extra: pip install '.[documents]' in mainblock's folder"
+DOCUMENT = "a document"
+"""The cause of a skip that `documents=true` would have made a record."""
 SNIFFED_BYTES = 1024  # a PDF's mark may stand anywhere in so many
 
 _NAME = re.compile(r"""\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|wps|et)(?:$|[?#&;"'\s(（])""", re.IGNORECASE)

@@ -27,7 +27,7 @@ def write(folder, files):
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
-def test_each_file_of_a_mirror_has_an_outcome_under_its_url(user):
+def test_each_file_of_a_mirror_has_an_outcome_under_its_url_and_a_second_pass_reads_what_changed(user):
     mirror = user.folder / "mirror"
     write(mirror, {name: article(number) for number, name in enumerate(PAGES)})
     write(mirror, {"news/2025/packed.html.gz": gzip.compress(article(20).encode()), "cut.html": b"\x1f\x8b\x08 cut"})
@@ -50,6 +50,13 @@ def test_each_file_of_a_mirror_has_an_outcome_under_its_url(user):
         "broken.html": ("failed", "cannot be read: No such file or directory"),
         "cut.html": ("failed", "body cut short"),
     }
+
+    (mirror / "news/2025/LOUD.HTM").write_text(article(30))
+    (mirror / "news/2025/view.php?id=3").unlink()
+    user.run("crawl", "files", "-O", "pages.jsonl", path="mirror", base_url=BASE, POOL_SIZE=1)
+    rows = {row.url.removeprefix(BASE): row for row in user.rows()}
+    assert [path for path in pages if rows[path].detail != "not modified"] == pages[1:3]
+    assert rows[pages[2]].removed_at and len(user.records()) == len(pages) - 1
 
 
 @pytest.mark.parametrize(

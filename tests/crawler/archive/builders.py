@@ -79,6 +79,15 @@ def wacz(parts, method=zipfile.ZIP_STORED, pack=gzip_each, suffix=".warc.gz"):
     return target.getvalue()
 
 
+def multi_wacz(parts, method=zipfile.ZIP_STORED):
+    target = io.BytesIO()
+    with zipfile.ZipFile(target, "w", method) as archive:
+        archive.writestr("first.wacz", wacz(parts[:3]))
+        archive.writestr("second.wacz", wacz(parts[3:]))
+        archive.writestr("datapackage.json", '{"profile": "multi-wacz-package"}')
+    return target.getvalue()
+
+
 PACKINGS = {
     "plain": b"".join,
     "gzip by record": gzip_each,
@@ -89,6 +98,7 @@ PACKINGS = {
     "zstd whole": lambda parts: zstd_frame(b"".join(parts)),
     "zstd with a dictionary": zstd_with_dictionary,
     "wacz stored": wacz,
+    "wacz of several": multi_wacz,
     "wacz deflated": lambda parts: wacz(parts, zipfile.ZIP_DEFLATED, b"".join, ".warc"),
 }
 

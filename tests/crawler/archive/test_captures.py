@@ -1,9 +1,23 @@
 import gzip
+import zipfile
 
 import pytest
 
 from mainblock.crawler.archive import MAX_BODY_BYTES, read_archive
-from tests.crawler.archive.builders import PACKINGS, arc, bodies, damages, http, page, pages, read, records, url, warc
+from tests.crawler.archive.builders import (
+    PACKINGS,
+    arc,
+    bodies,
+    damages,
+    http,
+    multi_wacz,
+    page,
+    pages,
+    read,
+    records,
+    url,
+    warc,
+)
 
 
 @pytest.mark.parametrize("packing", PACKINGS)
@@ -107,3 +121,12 @@ def test_a_huge_page_costs_only_itself(tmp_path, excess):
     assert found[0].failure == "body larger than 32 MB"
     assert bodies(found) == pages(1)
     assert not damages(found)
+
+
+def test_a_wacz_may_hold_others_deflated(tmp_path):
+    assert bodies(read(tmp_path, multi_wacz(records(6), zipfile.ZIP_DEFLATED))) == pages(6)
+
+
+def test_control_characters_in_a_url_are_escaped(tmp_path):
+    [capture] = read(tmp_path, warc("http://example.test/\x1b[31m", http(page(0))))
+    assert capture.url == "http://example.test/%1B[31m"

@@ -44,7 +44,9 @@ def test_recorders_share_a_folder_rotate_and_need_no_close(tmp_path):
 def test_credentials_are_not_recorded(tmp_path):
     recorder = Recorder(tmp_path, "private")
     sent = [(name, b"secret") for name in (b"Authorization", b"Proxy-Authorization", b"Cookie")]
-    recorder.write(url(0), DATE, 200, HTML, page(0), [*sent, (b"Accept", b"text/html")])
+    recorder.write(
+        url(0), DATE, 200, [*HTML, (b"set-Cookie", b"id=secret; HttpOnly")], page(0), [*sent, (b"Accept", b"text/html")]
+    )
     recorder.close()
     content = gzip.decompress(next(tmp_path.iterdir()).read_bytes())
     assert b"GET /0 HTTP/1.1\r\nHost: example.test\r\nAccept: text/html\r\n\r\n" in content
