@@ -13,7 +13,7 @@ from mainblock.pipelines.record import Heading, Record
 
 _ID_BYTES = 16
 # Code is matched only to be passed over. A heading inside a list or a quote starts no section.
-_HEADING = re.compile(rf"^(?:{FENCED_CODE}|(?P<nested>[->\d. ]+ )?(?P<marks>#{{1,6}}) (?P<text>.*))", re.MULTILINE)
+_HEADING = re.compile(rf"\n(?:{FENCED_CODE}|(?P<nested>[->\d. ]*)(?P<marks>#{{1,6}}) (?P<text>.*))", re.MULTILINE)
 _INLINE_MARKUP = re.compile(r"\\(.)|`+ ?(.*?) ?`+|\]\([^\s)]*\)|</?su[bp]>|~~|[*\[]")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _KEPT_IN_ANCHOR = "!$%&'()*+,/:;=?@"
@@ -53,7 +53,7 @@ def cut_record(record: Record, size: int) -> list[Chunk]:
 
 
 def _sections(record: Record) -> Iterator[_Section]:
-    markdown = markdown_of(record)
+    markdown = f"\n{markdown_of(record)}"  # A pattern that starts with a line end is found far sooner than `^`.
     known: dict[str, deque[Heading]] = defaultdict(deque)
     for heading in record.get("headings") or ():
         known[_NOT_LETTERS.sub("", heading["text"])].append(heading)
@@ -63,7 +63,7 @@ def _sections(record: Record) -> Iterator[_Section]:
         if not match["marks"]:
             continue
         # Pairing by text, not by place, holds for joined pages too, and for records from before `headings`.
-        text = _INLINE_MARKUP.sub(r"\1\2", match["text"])
+        text = _INLINE_MARKUP.sub(lambda markup: markup[1] or markup[2] or "", match["text"])
         alike = known[_NOT_LETTERS.sub("", text)]
         heading = alike.popleft() if alike else Heading(level=len(match["marks"]), text=text, anchor=None)
         if not match["nested"]:
@@ -71,7 +71,7 @@ def _sections(record: Record) -> Iterator[_Section]:
                 yield _Section(path, before)
             path = [*(outer for outer in path if outer["level"] < heading["level"]), heading]
             start = match.start()
-    if last := markdown[start:]:
+    if last := markdown[start:].strip("\n"):
         yield _Section(path, last)
 
 

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 from mainblock.pipelines.render.markdown import escape, guard_start
 
 SMALLEST = 20
-FENCED_CODE = r"(?P<fence>`{3,})[^`\n]*\n(?s:.*?)^(?P=fence)$"
+FENCED_CODE = r"(?P<fence>`{3,})[^`\n]*\n(?:.*\n)*?(?P=fence)$"
 
 _LEAST_TEXT = 10  # characters; a fence, marker or header that leaves fewer for the text is given up
 _MARKER = re.compile(r"> ?|- |\d+\. |  |\[\^[^\]]+\]: ")  # of a quote, an item, a definition or a footnote
@@ -21,18 +21,16 @@ _CELL = re.compile(r"((?:\\.|[^|])*)\|")
 _CODE_WORD = re.compile(r"\w+|\W")
 
 # A span is cut only if it is longer than a piece. Half a code span would turn its `<script>` into a tag.
-_CODE = r"(?P<ticks>`++)(?P<code>.+?)(?<!`)(?P=ticks)(?!`)"
-_LINK = r"!?\[(?P<label>(?:\\.|(?P<inner>`++).+?(?<!`)(?P=inner)(?!`)|[^\[\]])*+)\]\((?P<url>[^\s)]*)\)"
-_MARKED = r"(?P<mark>\*{1,3}|~~|\$\$?)(?P<marked>(?:\\.|[^*~$`\[\\])++)(?P=mark)"
-_SPAN = re.compile(rf"\\.|</?[a-z]{{2,3}}>|{_CODE}|{_LINK}|{_MARKED}")
-# A span, or else a run in which none begins and no cut falls. Passing over whole runs is what makes this quick.
-_STEP = rf"(?>[^\\<`\[*~$.!?。！？；]++|{_SPAN.pattern}|.)"
-# Where text is cut, from the best place to the worst: behind a sentence, a word, a run of letters, a character.
-_UNITS = [
-    re.compile(rf"{_STEP}+?(?:(?<=[.!?]) +|(?<=[。！？；])(?![”」』）])|$)"),
-    re.compile(rf"(?>{_SPAN.pattern}|.)+?(?: +|(?<=[，、：])|$)"),
-    re.compile(rf"{_SPAN.pattern}|\w+|."),
-    re.compile(rf"{_SPAN.pattern}|."),
+_CODE = r"(?P<{0}>`+)(?!`)(?:(?!(?P={0})).)+(?P={0})"  # Its backticks are more than any run inside.
+_LINK = rf"!?\[(?P<label>(?:\\.|{_CODE.format('inner')}|[^\\`\[\]])*)\]\((?P<url>[^\s)]*)\)"
+_MARKED = r"(?P<mark>\*{1,3}|~~|\$)(?P<marked>(?:\\.|[^*~$`\[\\])+)(?P=mark)"
+_SPAN = re.compile(rf"\\.|</?[a-z]{{2,3}}>|{_CODE.format('ticks')}|{_LINK}|{_MARKED}")
+# What text is cut behind, from the best to the worst: a sentence, a word, a run of letters, a character.
+_CUTS = [
+    re.compile(rf"(?=[\\<`!\[*~$.?。！？；])(?:{_SPAN.pattern}|(?P<cut>[.!?] +|[。！？；]+[”」』）]?))"),
+    re.compile(rf"{_SPAN.pattern}|(?P<cut> +|[，、：])"),
+    re.compile(rf"(?P<cut>{_SPAN.pattern}|\w+|.)"),
+    re.compile(rf"(?P<cut>{_SPAN.pattern}|.)"),
 ]
 
 
@@ -54,25 +52,24 @@ def cut_markdown(markdown: str, size: int) -> list[str]:
 
 
 def _cut_blocks(markdown: str, room: _Room) -> list[str]:
-    pieces: list[list[str]] = [[]]
-    used, is_after_heading, is_after_cut = room.used, False, False
-    for match in _BLOCK.finditer(markdown):
-        block = match["block"]
-        gap = "" if not pieces[-1] else "\n\n" if is_after_cut else match["gap"]
-        taken = used + room.cost(gap)
+    pieces: list[str] = []
+    piece, used = "", room.used  # the one that is being filled
+    before, was_cut = "", False
+    for gap, block, _ in _BLOCK.findall(markdown):
+        gap = "" if not piece else "\n\n" if was_cut else gap
+        parts = [block]
+        filled = used + room.cost(gap + block)
         # A heading stays with the start of its text, even if that text must be cut for it.
-        wanted = room.cost(block) + (taken if is_after_heading or not pieces[-1] else 0)
-        parts = [block] if wanted <= room.size else _cut_block(block, _Room(room.size, taken, room.indent))
-        for number, part in enumerate(parts):
-            cost = room.cost(part)
-            if number == 0 and taken + cost <= room.size:
-                pieces[-1] += [gap, part]
-                used = taken + cost
-            else:
-                pieces.append([part])
-                used = cost
-        is_after_heading, is_after_cut = block.startswith("#"), len(parts) > 1
-    return ["".join(piece) for piece in pieces if piece]
+        if filled > room.size and (not piece or before.startswith("#") or room.cost(block) > room.size):
+            parts = _cut_block(block, _Room(room.size, used + room.cost(gap), room.indent)) or [""]
+            filled = used + room.cost(gap + parts[0])
+        before, was_cut = block, len(parts) > 1
+        if filled <= room.size:
+            piece, used = piece + gap + parts.pop(0), filled
+        if parts:
+            pieces += [piece, *parts[:-1]]
+            piece, used = parts[-1], room.cost(parts[-1])
+    return list(filter(None, [*pieces, piece]))
 
 
 def _cut_block(block: str, room: _Room) -> list[str]:
@@ -168,9 +165,10 @@ def _cut_text(text: str, room: _Room, is_heading: bool = False) -> list[str]:
 def _split_text(text: str, size: int, level: int = 0) -> Iterator[str]:
     if len(text) <= size:
         yield text
-    elif level < len(_UNITS):
-        for unit in _UNITS[level].finditer(text):
-            yield from _split_text(unit[0], size, level + 1)
+    elif level < len(_CUTS):
+        cuts = (match.end() for match in _CUTS[level].finditer(text) if match["cut"])
+        for start, end in pairwise(chain([0], cuts, [len(text)])):
+            yield from _split_text(text[start:end], size, level + 1)
     else:
         yield from _split_text(_SPAN.sub(_without_marks, text), size)
 
@@ -178,7 +176,7 @@ def _split_text(text: str, size: int, level: int = 0) -> Iterator[str]:
 def _without_marks(span: re.Match[str]) -> str:
     if span["url"] is not None:
         return f"{span['label']} {escape(span['url'])}"
-    return escape(span["code"]) if span["code"] else span["marked"]
+    return escape(span[0].strip("`")) if span["ticks"] else span["marked"]
 
 
 def _pack(units: Iterable[str], room: _Room) -> list[str]:

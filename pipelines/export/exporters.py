@@ -5,6 +5,7 @@ import csv
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from io import StringIO
 from typing import IO, Any
 
@@ -19,7 +20,7 @@ from mainblock.pipelines.record import FIELDS, Record
 
 _NOT_XML = bytes(set(range(32)) - set(b"\t\n\r"))
 _NOT_IN_TAG = re.compile(r"^(?=[\d.-])|[^\w.-]")
-_URL_FIELDS = ("url", "next_page", "linked_from", "images", "attachments")
+_URL_FIELDS = {"url", "next_page", "linked_from", "images", "attachments"}
 _ENCODER = ScrapyJSONEncoder()
 
 
@@ -35,10 +36,13 @@ class Exporter(BaseItemExporter):
         if type(item) is not dict:
             return dict(self.get_serialized_fields(item))
         # A plain dictionary has no serializers, and looking for them in each cell and post costs more than writing it.
-        item = item | {name: _without_controls(item[name]) for name in _URL_FIELDS if item.get(name)}
-        names = self.chosen_names()
+        for name in item.keys() & _URL_FIELDS:
+            if item[name] and (urls := _without_controls(item[name])) != item[name]:
+                item = item | {name: urls}
+        names = self.chosen_names
         return {names[name]: item[name] for name in names if name in item} if names else item
 
+    @cached_property
     def chosen_names(self) -> Mapping[str, str]:
         """For each chosen field, its name in the output. Empty if all fields are wanted."""
         chosen = self.fields_to_export or ()
@@ -69,7 +73,7 @@ class CsvExporter(Exporter):
         self._names: list[str] = []
 
     def start_exporting(self) -> None:
-        names = list(self.chosen_names().values())
+        names = list(self.chosen_names.values())
         if self.is_appending():
             self._encoder.setstate(0)  # no second byte-order mark
             names = (self._has_header and self._read_header()) or names
@@ -89,7 +93,7 @@ class CsvExporter(Exporter):
             if isinstance(path := self.file.name, str):
                 with open(path, encoding=encoding, errors="replace", newline="") as file:
                     header = next(csv.reader(file, self._dialect), [])
-                    return header if set(header) & set(self.chosen_names().values() or FIELDS) else []
+                    return header if set(header) & set(self.chosen_names.values() or FIELDS) else []
         return []
 
     def _set_columns(self, names: list[str]) -> None:

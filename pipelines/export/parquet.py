@@ -56,7 +56,7 @@ class ParquetExporter(Exporter):
         self._rows, self._size = [], 0
 
     def _make_schema(self) -> Any:
-        names = self.chosen_names() or {name: name for name in (self._rows[0] if self._rows else self._hints)}
+        names = self.chosen_names or {name: name for name in (self._rows[0] if self._rows else self._hints)}
         return self._arrow.schema(
             (name, self._type_of(self._hints[field], field) if field in self._hints else self._infer_type(name))
             for field, name in names.items()

@@ -33,7 +33,7 @@ class XlsxExporter(Exporter):
     def __init__(self, file: IO[bytes], **options: Any) -> None:
         super().__init__(file, **options)
         self._names: list[str] = []
-        self._sources = {name: source for source, name in self.chosen_names().items()}
+        self._sources = {name: source for source, name in self.chosen_names.items()}
         self._sheet: Any = None
         self._row = self._links = 0
 
