@@ -1,6 +1,9 @@
 """Filling in the record from a verdict and an extraction."""
 
+from typing import cast
+
 from mainblock.models.content.breadcrumbs import find_breadcrumbs
+from mainblock.models.content.entries import find_entries
 from mainblock.models.content.extraction import Extraction
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.models.content.media import find_attachments, find_images
@@ -9,7 +12,7 @@ from mainblock.models.page.tables import read_grids
 from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page
 from mainblock.models.stages import Verdict
-from mainblock.pipelines.record import MainBlock, Post, Record, Table, blank_record
+from mainblock.pipelines.record import ListEntry, MainBlock, Post, Record, Table, blank_record
 from mainblock.pipelines.render.markdown import render_markdown
 from mainblock.pipelines.render.outline import build_outline, list_headings, render_text
 from mainblock.pipelines.render.xhtml import render_xhtml
@@ -37,6 +40,8 @@ def build_record(
         record["kind"], main = extraction.kind, extraction.main or 0
         record["main_block"] = _locate(page, main) if extraction.kept.any() else None
         add_content(record, page, extraction.kept, extraction.tables, main, formats)
+    if not verdict.is_topic and (entries := find_entries(page)):
+        record["kind"], record["entries"] = "list", [cast(ListEntry, vars(entry)) for entry in entries]
     return record
 
 
