@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from mainblock.models.site import site_of
 from mainblock.pipelines.export.crawls import StoredCrawls
 from mainblock.pipelines.export.scratch import scratch_database
 from mainblock.pipelines.record import Record
@@ -19,7 +20,7 @@ SHARE_OF_MEDIAN, SHARE_OF_LOWER_QUARTILE = 0.2, 0.33
 _SCHEMA = """CREATE TABLE urls (
     store INTEGER, id INTEGER, in_pass INTEGER, crawl TEXT, host TEXT, outcome TEXT, cause TEXT,
     stage INTEGER, score REAL, kind TEXT, language TEXT, siblings TEXT, length INTEGER, has_title, has_date,
-    doubt TEXT)"""
+    site TEXT, has_layout, doubt TEXT)"""
 _NOTE_DOUBTS = f"""
     WITH topics AS (
         SELECT siblings, length, has_title, has_date,
@@ -55,7 +56,7 @@ def take_census(stored: StoredCrawls) -> Iterator[sqlite3.Connection]:
                 for in_pass, where in ((True, "pass_id = ?"), (False, "pass_id <> ?")):
                     pages = store.pages(crawl.name, where, [crawl.pass_id])
                     rows = ((number, page.id, in_pass, *_facts(page)) for page in pages)
-                    census.executemany(f"INSERT INTO urls VALUES ({'?, ' * 15}NULL)", rows)
+                    census.executemany(f"INSERT INTO urls VALUES ({'?, ' * 17}NULL)", rows)
         census.execute(_NOTE_DOUBTS)
         yield census
 
@@ -75,6 +76,8 @@ def _facts(page: StoredPage) -> tuple[object, ...]:
         len(text_of(page.record)) if page.is_kept else 0,
         bool(page.title),
         bool(page.published),
+        site_of(page.url) if page.json else None,
+        bool(page.layout),
     )
 
 

@@ -11,6 +11,7 @@ from mainblock.pipelines.report.causes import NOT_STORED, advice_for, plain_deta
 from mainblock.pipelines.report.census import take_census
 from mainblock.pipelines.report.figures import ROWS, gather_figures
 from mainblock.pipelines.report.markup import render
+from mainblock.pipelines.report.sites import MAX_SITES, site_templates
 from mainblock.pipelines.store import OUTCOMES
 
 # The rows are most of the file, so they are written one by one in place of this. Escaping keeps it out of any value.
@@ -26,12 +27,14 @@ def write_report(stored: StoredCrawls, file: IO[bytes]) -> int:
             "summary.js",
             crawls=stored.crawls,
             figures=figures,
+            templates=list(site_templates(stored, census)),
             rows=_ROWS_GO_HERE,
             advice_for=advice_for,
             plain_detail=plain_detail,
             OUTCOMES=OUTCOMES,
             ROWS=ROWS,
             MAX_URLS=listing.MAX_URLS,
+            MAX_SITES=MAX_SITES,
             NOT_STORED=NOT_STORED,
         )
         before, after = page.split(_ROWS_GO_HERE)

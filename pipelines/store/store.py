@@ -93,7 +93,8 @@ class Store:
 
     def find(self, url: str) -> list[StoredPage]:
         """The rows of all crawls with exactly this URL, oldest first."""
-        sql = f"{_SELECT_PAGES} WHERE {URL_START} = {_START_OF_PARAMETER} AND url = ? ORDER BY id"
+        # Given a bare `url = ?`, SQLite puts the value into the indexed expression, and then reads the whole table.
+        sql = f"{_SELECT_PAGES} WHERE {URL_START} = {_START_OF_PARAMETER} AND url || '' = ? ORDER BY id"
         return [StoredPage(*row) for row in self.query(sql, [storable_text(url)] * 2)]
 
     def urls_near(self, url: str, count: int) -> list[str]:

@@ -1,11 +1,12 @@
 import json
+from contextlib import closing
 from dataclasses import replace
 from urllib.parse import quote
 
 import pytest
 
 from mainblock.crawler.cli import console
-from mainblock.pipelines.store import FAILED, Visit
+from mainblock.pipelines.store import FAILED, Visit, open_store
 from tests.pipelines.export.samples import fill_store, record, visit
 
 HOME, LIST = "https://www.a.test/", "https://www.a.test/news/"
@@ -83,3 +84,11 @@ def test_it_starts_without_scrapy_but_works_through_it_too(user, store):
     quick = user.run("show", STORY, STORE_URL=store)
     assert not {"scrapy", "numpy", "jinja2"} & set(quick.log.split())
     assert user.run("show", STORY, "--nolog", STORE_URL=store).output == quick.output
+
+
+def test_a_url_is_found_without_reading_the_other_rows(store):
+    steps = []
+    with closing(open_store(str(store))) as opened:
+        opened.database._connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert len(opened.find(STORY)) == 1
+    assert len(steps) < len(PAGES)
