@@ -89,7 +89,9 @@ def _compare(store: Store, page: StoredPage, steps: list[_Step], next_step: _Ste
         return None
     if old is None or not old.is_topic:
         return _row(page, new, NEW, steps[-1])
-    if not notes and is_same(old, new, is_redated=True):
+    # The store has judged a single step already. Several may undo each other, and a move is a step too.
+    is_judged = len(steps) == 1 and not next_step and page.is_kept and page.last_changed == steps[0].seen_at
+    if not notes and not is_judged and is_same(old, new, is_redated=True):
         return None
     return _row(page, new, CHANGED, steps[-1], write_diff(old, new, notes))
 

@@ -100,4 +100,9 @@ def _pattern(name: str) -> re.Pattern[str]:
     entries = sorted(read_lists("counters")[name].split(", "), key=len, reverse=True)
     unspaced = [entry for entry in entries if _UNSPACED.match(entry)]
     spaced = [entry.replace("*", r"\S*") for entry in entries if entry not in unspaced]
-    return re.compile(rf"(?<!\S)(?:{'|'.join(spaced)})(?!\S)|{'|'.join(unspaced)}")
+    return re.compile(rf"(?<!\S){_any_of(spaced)}(?!\S)|{_any_of(unspaced)}")
+
+
+def _any_of(entries: list[str]) -> str:
+    """Looking at the first letter spares trying each entry at each place."""
+    return f"(?=[{''.join({entry[0] for entry in entries})}])(?:{'|'.join(entries)})"

@@ -118,7 +118,7 @@ class Sqlite(Database):
         uri = self.path.as_uri() + ("?immutable=1" if is_frozen and self.path.exists() else "")
         connection = sqlite3.connect(uri, timeout=2, isolation_level=None, check_same_thread=False, uri=True)
         connection.executescript(
-            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 4000;"
+            "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 12000;"
             f"PRAGMA synchronous = {self._synchronous}; PRAGMA cache_size = -{_CACHE_KILOBYTES}"
         )
         return connection

@@ -5,9 +5,8 @@ template or a new menu may move the edge of the main block. So the whole page's 
 a line is new only if the old page did not show it anywhere.
 """
 
-import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from html import unescape
 from typing import Self
@@ -18,7 +17,7 @@ from isal import isal_zlib
 
 from mainblock.models.page.urls import resolve
 from mainblock.pipelines.record import Record
-from mainblock.pipelines.store.counters import EDGE_LINES, without_counters
+from mainblock.pipelines.store.rows import hash_body
 
 LONGEST_PAGE_TEXT = 300_000
 """Of a longer page only the main text is kept, since looking for its lines would take too long."""
@@ -59,11 +58,11 @@ class Wording:
         return cls(**orjson.loads(isal_zlib.decompress(packed)))
 
     def pack(self) -> bytes:
-        return isal_zlib.compress(orjson.dumps(self), 1)
+        return isal_zlib.compress(orjson.dumps(self), isal_zlib.ISAL_BEST_SPEED)
 
     def lines(self, unlike: Self) -> list[str]:
         """The lines of the main text, without the counters that differ from the other version's."""
-        return without_counters(self.text.splitlines(), spared=set(unlike.text.splitlines()))
+        return _without_counters(self.text.splitlines(), spared=set(unlike.text.splitlines()))
 
     def shows_elsewhere(self, lines: Sequence[str]) -> bool:
         """Whether the page has all these lines, and its main text none."""
@@ -76,9 +75,20 @@ class Wording:
 
     def digest(self) -> str:
         """Equal digests prove that nothing has changed. Different ones prove nothing."""
-        lines = self.text.splitlines()
-        lines = without_counters(lines, spared=set(lines[EDGE_LINES:-EDGE_LINES]))
-        return hashlib.sha256(orjson.dumps([self.title, lines, sorted(self.files())])).hexdigest()[:32]
+        from mainblock.pipelines.store.counters import EDGE_LINES
+
+        lines = self.text.split("\n")
+        start, rest = lines[:EDGE_LINES], lines[EDGE_LINES:]
+        # To look for counters in every line would cost too much.
+        edges = _without_counters(start + rest[-EDGE_LINES:])
+        return hash_body(orjson.dumps([self.title, edges, rest[:-EDGE_LINES], sorted(self.files())]))
+
+
+def _without_counters(lines: Sequence[str], spared: Container[str] = ()) -> list[str]:
+    # This loads NumPy, which a crawl's main process can do without until a page differs.
+    from mainblock.pipelines.store.counters import without_counters
+
+    return without_counters(lines, spared)
 
 
 def _plain_text(record: Record) -> str:
@@ -125,7 +135,7 @@ def _seems_same(old: Wording, new: Wording, is_redated: bool) -> bool:
 
 def _has_same_title(old: str, new: str, old_page: str, new_page: str) -> bool:
     """Another choice among headings that both pages show is no new title."""
-    if without_counters([old]) == without_counters([new]):
+    if _without_counters([old]) == _without_counters([new]):
         return True
     shown = [(_squeeze(title) in old_page, _squeeze(title) in new_page) for title in (old, new)]
     return (True, True) in shown and all(before == after for before, after in shown) and bool(old_page)

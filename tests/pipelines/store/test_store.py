@@ -99,6 +99,14 @@ def test_a_url_is_found_with_its_title_and_the_page_that_linked_it(store):
     assert store.urls_near("http://a/bb", 1) == ["http://a/b", "http://a/c"]
 
 
+def test_finding_a_url_does_not_read_the_other_rows(tmp_path):
+    with closing(open_store(str(tmp_path / "store.db"), create=True)) as store:
+        store.save(FIRST, [Visit(str(n), f"http://a/{n}", FAILED) for n in range(500)])
+        steps = []
+        store.database._connection.set_progress_handler(lambda: steps.append(1), 1)
+        assert store.find("http://a/77") and store.urls_near("http://a/77", 3) and len(steps) < 500
+
+
 def test_of_two_workers_that_learn_a_template_the_first_wins(store):
     assert store.template("crawl", "a") is None
     first = store.swap_template("crawl", "a", 0, "options", b"\0first")
