@@ -27,6 +27,9 @@ ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 _MAX_LAYERS = 4
 _HTML_TYPE = re.compile(r"(?:^|,)\W*(?:text/html|application/xhtml\+xml)\b", re.IGNORECASE)
+_LISTED_VALUE = re.compile(r'(?:[^,"]|"[^"]*"?)+')
+_MEDIA_TYPE = re.compile(r"\s*([\w.+*-]+/[\w.+*-]+)\s*(?:;|$)")
+_CHARSET = re.compile(r";\s*charset=[^;]+", re.IGNORECASE)
 _NO_TYPES = ("", "*/*", "no-type", "unknown", "unknown/unknown", "application/unknown")
 _HTML_TAG = re.compile(rb"<(?:!doctype\s+html|html|head|body|title|meta|div|p|h1|table)[\s>]", re.IGNORECASE)
 _MARKUP = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\s\0]*<")
@@ -35,6 +38,19 @@ _OTHER_FORMATS = (b"%PDF-", b"WARC/", b"filedesc://", b"From: <Saved by", b"MIME
 _CHUNK_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})[ \t]*(?:;[^\r\n]{0,256})?\r?\n")
 _LINE_END = re.compile(rb"\r?\n")
 _ERRORS = (cast(type[Exception], isal_zlib.error), zstd.ZstdError, brotli.error)
+
+
+def media_type(content_types: str) -> str | None:
+    """The one type that several `Content-Type` values mean, by the Fetch Standard's "extract a MIME type"."""
+    if "," not in content_types:
+        return content_types or None
+    found, charset = "", None
+    for value in _LISTED_VALUE.findall(content_types):
+        if (kind := _MEDIA_TYPE.match(value)) and kind[1] != "*/*":
+            own_charset = _CHARSET.search(value)
+            charset = own_charset or (charset if kind[1].lower() == found else None)
+            found = kind[1].lower()
+    return found + (charset[0] if charset else "") or None
 
 
 def is_html(content_type: str | None, body: bytes) -> bool:

@@ -27,6 +27,7 @@ TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
 # No language is asked for, so that a site answers in its own.
 DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"}
+METAREFRESH_MAXDELAY = 10
 TRAP_PAGES = 200
 
 # In the base, so that a user's ITEM_PIPELINES adds to these.

@@ -53,7 +53,7 @@ class AnalysisPipeline:
         if not isinstance(item, FetchedPage):
             return item
         try:
-            first = await self._analyse(item)
+            first = await self.analyse(item)
             visit = await self.review(item.ticket, first) if self.review else first
         except ServiceError as error:
             abort(self.crawler, error)
@@ -64,7 +64,7 @@ class AnalysisPipeline:
             self.crawler.stats.inc_value(f"pages/stage{visit.content.stage}/{visit.outcome}")
         return AnalysedPage(item.url, visit, item.ticket)
 
-    async def _analyse(self, page: FetchedPage) -> Visit:
+    async def analyse(self, page: FetchedPage) -> Visit:
         try:
             return await self.pool.run_batched(self._analyse_pages, page)
         except PageError as error:

@@ -38,6 +38,8 @@ class FetchedPage:
     """A PDF or an office file, and no HTML."""
     linked_from: str | None = None
     link_text: str | None = None
+    robots_headers: tuple[str, ...] = ()
+    """The values of `X-Robots-Tag`."""
     ticket: int = field(default=0, repr=False)
     """Tells which lease the page belongs to, even if a user's pipeline hands on a copy."""
 

@@ -90,7 +90,7 @@ class Changes:
     again: list[tuple[str, float, int, bool]] = field(default_factory=list)
     """Leases that go back: after how long, with how many more attempts used, and whether behind all other work."""
     paces: list[tuple[str, float, int, float]] = field(default_factory=list)
-    """A host's own delay and concurrency (negative to leave as is), and a pause from now."""
+    """A host's own delay and concurrency (negative to leave as is), and a pause from now (negative to end one)."""
     news: list[str] = field(default_factory=list)
 
 

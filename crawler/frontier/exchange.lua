@@ -121,6 +121,7 @@ local function apply(changes)
     local state = host_state(pace[1])
     if pace[2] >= 0 then state[DELAY] = pace[2] end
     if pace[3] >= 0 then state[LIMIT] = pace[3] end
+    if pace[4] < 0 then state[NEXT] = 0 end
     if pace[4] > 0 then state[NEXT] = math.max(state[NEXT], now + math.ceil(pace[4] * 1000)) end
   end
   for _, news in ipairs(changes.news) do call('RPUSH', prefix .. 'news', news) end

@@ -219,12 +219,14 @@ class SqliteBackend:
         for host, delay, concurrency, pause in changes.paces:
             self._run("INSERT OR IGNORE INTO queue_hosts (crawl, host) VALUES (:crawl, :host)", host=host)
             self._run(
-                "UPDATE queue_hosts SET delay = iif(:delay < 0, delay, :delay), next = max(next, :until), "
+                "UPDATE queue_hosts SET delay = iif(:delay < 0, delay, :delay), "
+                "next = iif(:pause < 0, 0, max(next, :now + :pause)), "
                 "concurrency = iif(:most < 0, concurrency, :most) WHERE crawl = :crawl AND host = :host",
                 host=host,
                 delay=delay,
                 most=concurrency,
-                until=now + pause,
+                now=now,
+                pause=pause,
             )
         for text in changes.news:
             last = "SELECT MAX(number) FROM queue_news WHERE crawl = :crawl"

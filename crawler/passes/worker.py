@@ -73,10 +73,10 @@ class Worker:
         await self._turn_ended.wait()
 
     async def run_dry(self) -> None:
-        """Wait until no worker has anything left to do."""
+        """Wait until no worker has anything left to do, but on hosts that are away."""
         await self.next_turn()  # this one may have begun before our latest additions
         await self.next_turn()
-        while self.reply.queued or self.reply.leased:
+        while (self.reply.queued or self.reply.leased) and not self.frontier.is_stalled(self.reply):
             await self._turn_ended.wait()
 
     def _is_stopping(self) -> bool:

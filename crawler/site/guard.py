@@ -6,12 +6,16 @@ import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import lru_cache
+from typing import Self
 from urllib.parse import urlsplit
 
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.exceptions import CannotResolveHostError, IgnoreRequest
-from scrapy.resolver import dnscache
+from scrapy.resolver import CachingHostnameResolver, dnscache
 from scrapy.utils.httpobj import urlparse_cached
+from scrapy.utils.misc import load_object
+from twisted.internet.address import IPv4Address, IPv6Address
 
 MAX_HOSTS_KEPT = 100_000
 ROOT = "mainblock_root"
@@ -25,10 +29,17 @@ class PrivateAddress(IgnoreRequest):
 class AddressGuard:
     """A downloader middleware. It comes after the proxy's, since with a proxy it is not we who resolve the names."""
 
-    def __init__(self) -> None:
+    def __init__(self, pins_all: bool = False) -> None:
+        self._pins_all = pins_all
+        """Scrapy's default resolver caches one IPv4 address for a name, and its other resolver a list of all."""
         self._addresses: dict[str, list[str]] = {}
         # The loop's own few threads would let some slow names hold up all the others.
         self._threads = ThreadPoolExecutor(32)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        resolvers = (load_object(crawler.settings[name]) for name in ("TWISTED_DNS_RESOLVER", "DNS_RESOLVER"))
+        return cls(any(issubclass(resolver, CachingHostnameResolver) for resolver in resolvers))
 
     async def process_request(self, request: Request) -> None:
         host, has_proxy = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
@@ -50,7 +61,9 @@ class AddressGuard:
             else:
                 addresses = self._addresses[host] = await self._look_up(host)
         # The download connects to the very address that was checked, whatever the name server says next.
-        if pinned := next((address for address in addresses if ":" not in address), None):
+        if self._pins_all:
+            dnscache[host] = [(IPv6Address if ":" in each else IPv4Address)("TCP", each, 0) for each in addresses]
+        elif pinned := next((address for address in addresses if ":" not in address), None):
             dnscache[host] = pinned
         return not all(map(_is_public, addresses))
 

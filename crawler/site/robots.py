@@ -1,77 +1,69 @@
-"""robots.txt as RFC 9309 has it, fetched by one worker and shared with the others through the frontier."""
+"""Each host's robots.txt, fetched by one worker and shared with the others through the frontier."""
 
 import asyncio
-import math
 import time
-from dataclasses import dataclass
-
-from protego import Protego
 
 from mainblock.crawler.bodies import decode_body
 from mainblock.crawler.frontier.policy import Frontier
-from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, header, location
-from mainblock.crawler.site.urls import clean_url, origin_of, resolve, site_of
+from mainblock.crawler.site.fetching import Failure, Fetcher, Skip
+from mainblock.crawler.site.headers import header, location
+from mainblock.crawler.site.rules import Rules, product_token, read_rules
+from mainblock.crawler.site.urls import clean_url, origin_of, site_of
 from mainblock.models.errors import PageError
 
-MAX_BYTES = 512 * 1024  # the RFC asks for at least 500 KiB
+MAX_BYTES = 512 * 1024  # RFC 9309 asks for at least 500 KiB
 MAX_REDIRECTS = 5
 MAX_AGE_SECONDS = 24 * 3600
-MAX_CRAWL_DELAY = 3600
 MAX_KEPT = 2000  # parsed in memory; the others are read from the frontier again
 
-
-@dataclass(frozen=True)
-class Rules:
-    parsed: Protego
-    agent: str
-    fetched: float
-
-    def allows(self, url: str) -> bool:
-        return self.parsed.can_fetch(url, self.agent)
-
-    @property
-    def delay(self) -> float:
-        delay = self.parsed.crawl_delay(self.agent) or 0
-        return min(delay, MAX_CRAWL_DELAY) if math.isfinite(delay) and delay > 0 else 0
-
-    def sitemaps(self, url: str) -> list[str]:
-        return [found for line in self.parsed.sitemaps if (found := resolve(f"{origin_of(url)}/robots.txt", line))]
+_NO_RULES = Rules(None, 0, [])
 
 
 class Robots:
-    def __init__(self, fetcher: Fetcher, frontier: Frontier, agent: str) -> None:
+    """Without a user agent, robots.txt is not obeyed."""
+
+    def __init__(self, fetcher: Fetcher, frontier: Frontier, user_agent: str | None) -> None:
         self._fetcher = fetcher
         self._frontier = frontier
-        self._agent = agent
-        self._known: dict[str, Rules] = {}
+        self._token = None if user_agent is None else product_token(user_agent)
+        self._known: dict[str, tuple[Rules, float]] = {}
+        """By origin, with the time at which they expire."""
         self._loading: dict[str, asyncio.Task[tuple[Rules, bool]]] = {}
 
-    def at_hand(self, url: str) -> Rules | None:
-        rules = self._known.get(origin_of(url))
-        return rules if rules and time.time() - rules.fetched < MAX_AGE_SECONDS else None
+    def at_hand(self, url: str) -> Rules:
+        """The rules that are known without asking anybody."""
+        return self._known.get(origin_of(url), (_NO_RULES, 0))[0]
 
     async def load(self, url: str, root: str) -> tuple[Rules, bool]:
         """The rules for a URL, and whether its host had to be asked. While it cannot answer, nothing is allowed."""
-        if rules := self.at_hand(url):
-            return rules, False
         origin = origin_of(url)
+        rules, expiry = self._known.get(origin, (_NO_RULES, 0))
+        if self._token is None or time.time() < expiry:
+            return rules, False
         if origin not in self._loading:
-            self._loading[origin] = asyncio.create_task(self._load(origin, root))
+            self._loading[origin] = asyncio.create_task(self._load(origin, root, self._token))
             self._loading[origin].add_done_callback(lambda _: self._loading.pop(origin))
         return await self._loading[origin]
 
-    async def _load(self, origin: str, root: str) -> tuple[Rules, bool]:
+    async def doubt(self, url: str) -> None:
+        """A host that blocks us has perhaps answered for robots.txt with its block page, so ask for it again."""
+        rules, _ = self._known.get(origin := origin_of(url), (None, 0))
+        if rules == _NO_RULES:
+            del self._known[origin]
+            await self._frontier.call(lambda: self._frontier.backend.write_note(f"robots {origin}", b"0"))
+
+    async def _load(self, origin: str, root: str, token: str) -> tuple[Rules, bool]:
         backend, name = self._frontier.backend, f"robots {origin}"
         when, _, body = (await self._frontier.call(lambda: backend.read_note(name)) or b"0").partition(b" ")
         if must_ask := time.time() - int(when) >= MAX_AGE_SECONDS:
             when, body = b"%d" % time.time(), await self._fetch(f"{origin}/robots.txt", root)
             await self._frontier.call(lambda: backend.write_note(name, when + b" " + body))
-        rules = Rules(Protego.parse(body.decode("utf-8-sig", errors="replace")), self._agent, int(when))
+        rules = read_rules(body, token)
         if rules.delay:
             self._frontier.pace(site_of(f"{origin}/"), delay=rules.delay, pause=rules.delay if must_ask else 0)
         if len(self._known) >= MAX_KEPT:
             del self._known[next(iter(self._known))]
-        self._known[origin] = rules
+        self._known[origin] = rules, int(when) + MAX_AGE_SECONDS
         return rules, must_ask
 
     async def _fetch(self, url: str, root: str) -> bytes:
@@ -86,9 +78,9 @@ class Robots:
                 break
             url = target
         if response.status >= 500 or response.status == 429:
-            failure = self._fetcher.refusal(response)
-            failure.cause = f"robots.txt has {failure.cause}"
-            raise failure
+            refusal = self._fetcher.refusal(response)
+            refusal.cause = f"robots.txt has {refusal.cause}"
+            raise refusal
         if not 200 <= response.status < 300:
             return b""
         try:

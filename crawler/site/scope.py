@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
-from mainblock.crawler.site.urls import origin_of, path_of, site_of
+from mainblock.crawler.site.urls import host_splitter, origin_of, path_of, site_of
 
-START, LIKELY_TOPIC, ORDINARY, BARREN, UNLIKELY = range(5)
+FIRST, LIKELY_TOPIC, ORDINARY, BARREN, UNLIKELY = range(5)
 
 _BINARY = re.compile(
     r"[^?]*\.(?:jpe?g|png|gif|webp|avif|bmp|ico|svg|tiff?|psd|eps|mp[34]|m4[av]|avi|mov|mkv|webm|wmv|wma|flv|swf|mpe?g"
@@ -47,17 +47,27 @@ class Scope:
         site = site_of(url)
         while site not in self._roots and self._subdomains and "." in site:
             site = site.partition(".")[2]
+            if site in self._roots and not host_splitter()(site).domain:
+                return None  # a start at www.gov.uk does not take in every site under that public suffix
         return self._roots.get(site)
 
-    def holds(self, url: str, is_listing: bool = False) -> bool:
-        """`allow` names the wanted pages, so it does not apply to the sitemaps and feeds that list them."""
-        if self.root_of(url) is None or (self._deny and self._deny.search(url)):
+    def holds(self, url: str, spares_allow: bool = False) -> bool:
+        """`allow` names the wanted pages, so it spares the sitemaps that list them and the documents that they link."""
+        if self.root_of(url) is None or self.denies(url):
             return False
-        return is_listing or not self._allow or bool(self._allow.search(url))
+        return spares_allow or not self._allow or bool(self._allow.search(url))
+
+    def denies(self, url: str) -> bool:
+        return bool(self._deny and self._deny.search(url))
+
+    def are_siblings(self, url: str, other: str) -> bool:
+        """Whether two URLs lie under one registered domain, as files.example.com and www.example.com do."""
+        domain, other_domain = (host_splitter()(each).top_domain_under_public_suffix for each in (url, other))
+        return domain == other_domain != ""
 
 
 def names_binary(url: str) -> bool:
-    # A wiki's page about a file is HTML, whatever it is called.
+    # A wiki's page about a file, such as File:a.pdf, is HTML.
     return bool(_BINARY.match(path := path_of(url))) and ":" not in path.partition("?")[0].rpartition("/")[2]
 
 

@@ -1,19 +1,29 @@
 """Runs in the pool: reads sitemaps, their indexes, and RSS and Atom feeds."""
 
-import codecs
 import re
 from contextlib import suppress
 from io import BytesIO
 from typing import NamedTuple
 
 from lxml import etree
+from w3lib.encoding import html_to_unicode
 
 from mainblock.crawler.bodies import MAX_SITEMAP_BYTES, decode_body
 from mainblock.crawler.site.urls import clean_url, resolve
+from mainblock.models.errors import PageError
 
 _ROOTS = ("urlset", "sitemapindex", "rss", "feed", "RDF")
 _ENTRIES = ("{*}url", "{*}sitemap", "{*}item", "{*}entry")
-_CDATA_OR_BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL)
+_XML_BASE = "{http://www.w3.org/XML/1998/namespace}base"
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+# After its first error, libxml2 drops named entities, which would change URLs. It keeps numbered ones.
+_NUMBERED = {b"&amp;": b"&#38;", b"&": b"&#38;", b"&apos;": b"&#39;", b"&quot;": b"&#34;", b"<": b"&#60;"}
+_UNSAFE = re.compile(
+    rb"<!\[CDATA\[.*?(?:\]\]>|\Z)"  # matched only to be left alone
+    rb"|&(?:amp|apos|quot);|&(?!(?:lt|gt|#\w+);)"
+    rb"|<(?![!?]|/?[A-Za-z_][\w:.-]*+(?:\s[^<>]*+|/)?>)",
+    re.DOTALL,
+)
 
 
 class Listing(NamedTuple):
@@ -23,29 +33,47 @@ class Listing(NamedTuple):
 
 def read_listing(body: bytes, content_encoding: str | None, url: str) -> Listing | None:
     """None if the body is no sitemap or feed. One that breaks off gives the entries before the break."""
-    body = decode_body(body, content_encoding, limit=MAX_SITEMAP_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+    body = html_to_unicode(None, decode_body(body, content_encoding, limit=MAX_SITEMAP_BYTES).lstrip())[1].encode()
+    body = body.translate(None, _CONTROLS).lstrip()
     if body.startswith((b"http://", b"https://")):
-        return Listing([page for line in body.split() if (page := clean_url(line.decode(errors="replace")))], [])
+        return Listing([page for line in body.split() if (page := clean_url(line.decode()))], [])
+    has_bases = b"xml:base" in body
+    # The parser would pass off half a URL at a break as a whole one.
+    body = _UNSAFE.sub(lambda match: _NUMBERED.get(match[0], match[0]), body[: body.rfind(b">") + 1])
+    events = etree.iterparse(
+        BytesIO(body), tag=_ENTRIES, encoding="utf-8", recover=True, resolve_entities=False, no_network=True
+    )
     listing = Listing([], [])
-    if b"\0" not in body[:4]:  # not UTF-16
-        # The parser would pass off half a URL at a break as a whole one, and drop the ampersands that many leave bare.
-        body = _CDATA_OR_BARE_AMPERSAND.sub(lambda match: match[1] or b"&amp;", body[: body.rfind(b">") + 1])
-    events = etree.iterparse(BytesIO(body), tag=_ENTRIES, recover=True, resolve_entities=False, no_network=True)
     with suppress(etree.XMLSyntaxError):
         for _, entry in events:
-            if (href := _location(entry)) and (target := resolve(url, href)):
-                (listing.sitemaps if _name(entry) == "sitemap" else listing.pages).append(target)
+            if (link := _link_of(entry)) is not None:
+                base = _base_of(link, url) if has_bases else url
+                if target := resolve(base, link.get("href") or link.text or ""):
+                    (listing.sitemaps if _name(entry) == "sitemap" else listing.pages).append(target)
             entry.clear()
-    return listing if events.root is not None and _name(events.root) in _ROOTS else None
+    if events.root is None or _name(events.root) not in _ROOTS:
+        return None
+    if not any(listing) and (errors := events.error_log.filter_from_fatals()):
+        raise PageError(f"broken XML in line {errors[0].line}: {errors[0].message}")
+    return listing
 
 
-def _location(entry: etree._Element) -> str | None:
-    for child in entry.iterchildren("{*}loc" if _name(entry) in ("url", "sitemap") else "{*}link"):
-        if (href := child.get("href") or child.text) and child.get("rel", "alternate") == "alternate":
-            return href
+def _link_of(entry: etree._Element) -> etree._Element | None:
+    """A tag that is left open in a title takes in the link, which is then no child of its entry any more."""
+    tag = "{*}loc" if _name(entry) in ("url", "sitemap") else "{*}link"
+    for links in (entry.iterchildren(tag), entry.iterdescendants(tag) if tag == "{*}link" else ()):
+        for link in links:
+            if (link.get("href") or (link.text or "").strip()) and link.get("rel", "alternate") == "alternate":
+                return link
     guid = entry.find("{*}guid")
     is_link = guid is not None and guid.get("isPermaLink") != "false" and (guid.text or "").strip().startswith("http")
-    return guid.text if is_link and guid is not None else None
+    return guid if is_link else None
+
+
+def _base_of(element: etree._Element, url: str) -> str:
+    for each in reversed([element, *element.iterancestors()]):
+        url = resolve(url, each.get(_XML_BASE, "")) or url
+    return url
 
 
 def _name(element: etree._Element) -> str:

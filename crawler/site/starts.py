@@ -11,6 +11,10 @@ from mainblock.crawler.site.urls import clean_url, origin_of
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.outages import redact
 
+ENOUGH_TO_GUESS = 16
+"""Bytes beyond ASCII. In fewer, Chinese is easily taken for Cyrillic."""
+
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 # Without a scheme, only what looks like a host counts, so that a stray word or a column's title is not looked up.
 _BARE = re.compile(
@@ -56,9 +60,10 @@ def read_starts(url: str, file: str) -> Starts:
 
 def _read_list(path: Path, starts: Starts) -> None:
     try:
-        _, text = html_to_unicode(None, path.read_bytes())
+        encoding, text = html_to_unicode(None, saved := path.read_bytes())
     except OSError as error:
         raise OptionError(f"urls: cannot read {path}: {error.strerror}") from None
+    is_unsure = not encoding.startswith("utf") and len(_NOT_ASCII.findall(saved)) < ENOUGH_TO_GUESS
     wrong = []
     for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
         # A spreadsheet quotes a cell, and pads its rows with empty ones.
@@ -67,6 +72,8 @@ def _read_list(path: Path, starts: Starts) -> None:
         cell = cell[1:-1] if is_quoted else cell
         # A URL may hold commas and semicolons, but in a CSV file those outside quotes part the columns.
         is_row = path.suffix.lower() == ".csv" and not is_quoted and ("," in cell or ";" in cell)
+        if is_unsure and not cell.isascii():
+            raise OptionError(f"{path}: cannot tell the encoding of line {number}; save the list as UTF-8")
         if cell and (is_row or _SECOND_FIELD.search(cell) or not starts.add(cell)):
             wrong.append(f"line {number} ({redact(cell)[:80]!r})")
     if wrong:

@@ -1,298 +1,318 @@
-"""One lease of a site crawl, from robots.txt to the links of its page."""
+"""One lease of a site crawl: its page is fetched, its host's answer is weighed, and its links are followed."""
 
-import asyncio
 import logging
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
-from urllib.parse import urlsplit
+import time
+from dataclasses import dataclass, field, replace
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from mainblock.crawler.archive import ArchiveError, Recorder
-from mainblock.crawler.bodies import declares_type, decode_body, is_html
-from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Frontier, Lease, Work, backoff
 from mainblock.crawler.passes.source import Haul
-from mainblock.crawler.site.discovery import DENIED, GUESS, LISTING, NOT_HTML, PAGE, SKIP, START, Discovery
-from mainblock.crawler.site.fetching import Failure, Fetcher, Skip, Stopped, header, location
-from mainblock.crawler.site.links import Findings, survey
+from mainblock.crawler.site.asking import NOT_MODIFIED, Asker, Errand, Redirect
+from mainblock.crawler.site.discovery import Discovery
+from mainblock.crawler.site.fetching import Failure, Fetcher, Refusal, Skip, Stopped
+from mainblock.crawler.site.findings import Findings
+from mainblock.crawler.site.headers import content_type, header
+from mainblock.crawler.site.history import History
+from mainblock.crawler.site.hosts import BLOCK_PAGE, Answer, Host, Ruling
+from mainblock.crawler.site.onward import LOGIN, Onward, is_login
+from mainblock.crawler.site.reading import EMPTY, is_as_stored, may_be_listing, read_page
 from mainblock.crawler.site.robots import Robots
+from mainblock.crawler.site.sessions import SESSION_URL, Candidate, are_the_same, candidate_in
 from mainblock.crawler.site.sitemaps import read_listing
-from mainblock.crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
+from mainblock.crawler.site.urls import identity
+from mainblock.crawler.site.witnesses import GONE, Hosts, look_of_redirect
+from mainblock.crawler.site.work import DENIED, GUESS, NOT_HTML, REDIRECTED, SITEMAP, SKIP, START, linking_page
 from mainblock.models.errors import PageError
+from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
 from mainblock.pipelines.items import FetchedPage
-from mainblock.pipelines.outages import ServiceError, redact
-from mainblock.pipelines.pool.pool import Pool
 from mainblock.pipelines.store import FAILED, NON_TOPIC, SKIPPED, TOPIC, Known, Visit
-from mainblock.pipelines.store.rows import now
-from mainblock.pipelines.store_pipeline import StorePipeline
 
 logger = logging.getLogger("mainblock")
 
-MAX_BOUNCES = 4
-SITEMAP = "a sitemap or feed"
+_WITH_CONTENT = (200, 203)
+_NO_CONTENT = 204
+_LINKS_OF_A_HOME_PAGE = 3
+
+
+class _PutBack(Exception):
+    """The lease has gone back to the frontier."""
+
+
+@dataclass(slots=True)
+class _Attempt:
+    lease: Lease
+    host: Host
+    errand: Errand
+    known: Known | None = None
+    stored: Findings = field(default_factory=Findings)
+    """The known page's."""
+    asked_at: float = 0
+
+    @property
+    def work(self) -> Work:
+        return self.errand.work
+
+    @property
+    def was_alive(self) -> bool:
+        return self.known is not None and self.known.outcome in (TOPIC, NON_TOPIC)
+
+    def answer(self) -> Answer:
+        return Answer(self.lease.work.url, self.asked_at)
 
 
 @dataclass
-class History:
-    """What the store knows of this crawl's pages."""
-
-    storage: StorePipeline
-    signature: str
-    """Of the records that this run makes."""
-    is_empty: bool = False
-    """A first run need not ask the store before each fetch."""
-
-
 class Visitor:
-    def __init__(
-        self,
-        crawler: Crawler,
-        pool: Pool,
-        frontier: Frontier,
-        fetcher: Fetcher,
-        robots: Robots | None,
-        discovery: Discovery,
-        recorder: Recorder | None,
-        history: History,
-        follows: bool,
-    ) -> None:
-        self._crawler = crawler
-        self._pool = pool
-        self._frontier = frontier
-        self._history = history
-        self._follows = follows
-        self._is_throttled = crawler.settings.getbool("AUTOTHROTTLE_ENABLED")
-        self._fetcher = fetcher
-        self._robots = robots
-        self._discovery = discovery
-        self._recorder = recorder
-        self._max_redirects = crawler.settings.getint("REDIRECT_MAX_TIMES")
-        self._follows_redirects = crawler.settings.getbool("REDIRECT_ENABLED")
+    crawler: Crawler
+    frontier: Frontier
+    analysis: AnalysisPipeline
+    fetcher: Fetcher
+    robots: Robots
+    asker: Asker
+    discovery: Discovery
+    onward: Onward
+    hosts: Hosts
+    history: History
+
+    def __post_init__(self) -> None:
+        self.in_review = 0
+        """How many analysed pages wait for their host's next answer."""
+        self._attempts: dict[Lease, _Attempt] = {}
+        settings = self.crawler.settings
+        self._allows_all = settings.getbool("HTTPERROR_ALLOW_ALL")
+        self._allowed = {*_WITH_CONTENT, *map(int, settings.getlist("HTTPERROR_ALLOWED_CODES"))}
 
     async def fetch(self, lease: Lease) -> Haul | None:
-        work = lease.work
-        gates: list[Visit] = []
+        if lease.work.kind == SKIP:
+            return Haul([replace(visit_of(lease.work, SKIPPED, lease.work.note), is_tentative=True)])
+        attempt = self._attempts[lease] = _Attempt(lease, self.hosts[lease.entry.host], Errand(lease.work))
+        attempt.host.unweighed.add(lease)
+        found: FetchedPage | Visit | None
         try:
-            if work.kind == SKIP:
-                raise Skip(work.note)
-            found = await self._visit(lease, gates)
-            return Haul([*gates, found]) if found else None
-        except Stopped:
-            self._frontier.release(lease)
+            try:
+                found = await self._visit(attempt)
+            except (Redirect, Skip, Failure) as end:
+                found = await self._end_without_page(attempt, end)
+        except (_PutBack, Stopped):
             return None
-        except Skip as skip:
-            return Haul([*gates, *self._without_page(lease, SKIPPED, skip.cause, skip.detail)])
-        except Failure as failure:
-            retries = 0 if work.kind == GUESS else failure.retries
-            if failure.wait is not None:
-                self._frontier.pace(lease.entry.host, pause=backoff(lease.entry.attempts, failure.wait))
-            if lease.entry.attempts < retries:
-                self._frontier.retry(lease, failure.wait or 0)
-                return None
-            return Haul([*gates, *self._without_page(lease, FAILED, failure.cause, failure.detail)])
+        return Haul([*attempt.errand.gates, *filter(None, [found])])
 
     async def review(self, lease: Lease, visit: Visit) -> Visit | None:
-        if visit.content:
-            await self._go_on(lease.work, bool(visit.content.is_topic), visit.content.findings)
-        else:
-            self._note_no_page(lease.work, visit)
-        return visit
-
-    async def _visit(self, lease: Lease, gates: list[Visit]) -> FetchedPage | Visit | None:
-        work, key = lease.work, identity(lease.work.url)
-        if cause := self._discovery.traps.cut(work.url, work.source):
-            raise Skip(cause)
-        if self._robots:
-            rules, has_asked = await self._robots.load(work.url, self._root(work))
-            if not rules.allows(work.url):
-                raise Skip(DENIED)
-            if has_asked and (delay := max(rules.delay, self._frontier.manners.delay)):
-                # The request for robots.txt has used this lease's turn with the host.
-                self._frontier.pace(lease.entry.host, pause=delay)
-                self._frontier.release(lease)
-                return None
-        known = await self._recall(lease, key)
-        if known and known.pass_id == self._frontier.ask.pass_id and known.outcome in (TOPIC, NON_TOPIC):
-            # Stored by a worker that died before it could acknowledge.
-            return await self._unchanged(work, known)
-        if known and (known.signature != self._history.signature or self._recorder):
-            known = None
-        response = await self._fetch(work, work.url, known)
-        if location(response):
-            work, response = await self._redirect(work, response, gates)
-        self._frontier.fetched(lease)
-        if response.status == 304 and known:
-            return await self._unchanged(work, known)
-        if response.status != 200:
-            raise self._fetcher.refusal(response)
-        return await self._read(work, response)
-
-    async def _unchanged(self, work: Work, known: Known) -> Visit:
-        await self._go_on(work, bool(known.is_topic), known.findings)
-        outcome = TOPIC if known.is_topic else NON_TOPIC
-        return Visit(identity(work.url), work.url, outcome, None, "not modified", work.depth)
-
-    async def _recall(self, lease: Lease, key: str) -> Known | None:
-        may_be_known = not self._history.is_empty or lease.entry.deaths or self._frontier.gaps
-        return await self._history.storage.recall(key) if may_be_known else None
-
-    async def _fetch(self, work: Work, url: str, known: Known | None = None) -> Response:
-        validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified} if known else {}
-        conditions = {name: value for name, value in validators.items() if value}
-        wants = None if work.kind in (LISTING, GUESS) else partial(self._may_be_wanted, work)
-        response = await self._fetcher.get(url, self._root(work), wants, conditions)
-        self._share_throttle(url)
-        if self._recorder and work.kind != GUESS and "download_stopped" not in response.flags:
-            self._record(self._recorder, url, response)
-        return response
-
-    def _share_throttle(self, url: str) -> None:
-        """Let the delay that AutoThrottle has found for a host hold for all workers."""
-        if self._is_throttled and (slot := self._crawler.engine.downloader.slots.get(self._fetcher.slot_of(url))):
-            self._frontier.pace(site_of(url), pause=slot.delay)
-
-    def _record(self, recorder: Recorder, url: str, response: Response) -> None:
-        assert response.request
-        date = response.meta["fetched_at"] = now()
-        headers, request_headers = (
-            [(name, value) for name, values in each.items() for value in values]
-            for each in (response.headers, response.request.headers)
-        )
+        attempt = self._attempts[lease]
+        self.in_review += 1
         try:
-            recorder.write(clean_url(url) or url, date, response.status, headers, response.body, request_headers)
-        except ArchiveError as error:
-            raise ServiceError(str(error)) from None
+            try:
+                return await self._review(attempt, visit)
+            except Failure as failure:
+                return await self._end_without_page(attempt, failure)
+        except (_PutBack, Stopped):
+            return None
+        finally:
+            self.in_review -= 1
 
-    async def _redirect(self, work: Work, response: Response, gates: list[Visit]) -> tuple[Work, Response]:
-        """Queue the target and end in a Skip, unless the site only bounces us back to the page with a cookie."""
-        page = work
-        for _ in range(MAX_BOUNCES):
-            if (target := location(response)) is None:
-                return page, response
-            if (url := clean_url(target)) is None:
-                raise Skip("redirected to no HTTP(S) URL", redact(target)[:300])
-            if work.note and identity(url) == identity(work.note) and page is work:
-                # Back to where the chain began. Other pages will pass this gate too, though it is now seen.
-                self._frontier.announce(News.GATE, _gate(work.url))
-                gates.append(Visit(identity(work.url), work.url, SKIPPED, "redirected", url))
-                page = work._replace(url=work.note)
-            elif identity(url) != identity(page.url) and not self._is_gate(url):
-                raise self._pass_on(page, url)
-            if not self._follows_redirects:
-                raise Skip("redirected", url)
-            await asyncio.sleep(self._frontier.manners.delay)
-            response = await self._fetch(page, _with_session(url, target))
-            if identity(url) != identity(page.url) and not location(response):
-                raise self._pass_on(page, url)
-        raise Failure("redirect loop", page.url)
+    def let_go(self, lease: Lease) -> None:
+        if attempt := self._attempts.pop(lease, None):
+            attempt.host.unweighed.discard(lease)
 
-    def _is_gate(self, url: str) -> bool:
-        rules = self._robots and self._robots.at_hand(url)
-        return self._frontier.knows(News.GATE, _gate(url)) and (not rules or rules.allows(url))
+    async def _visit(self, attempt: _Attempt) -> FetchedPage | Visit:
+        await self._recall(attempt)
+        known = attempt.known
+        if known and known.pass_id == self.frontier.ask.pass_id and attempt.was_alive:
+            return await self._unchanged(attempt, known)  # stored by a worker that died before it could acknowledge
+        candidate = None if known else candidate_in(attempt.work.url)
+        if candidate and self.discovery.sessions.is_idle(candidate):
+            raise self._drop_session(attempt.work, candidate)
+        await self._get_leave(attempt)
 
-    def _pass_on(self, work: Work, url: str) -> Skip | Failure:
-        if work.hops >= self._max_redirects:
-            return Failure("too many redirects", url)
-        scope = self._discovery.scope
-        if not self._follows_redirects or (work.kind == GUESS and "sitemap" not in url.lower()):
-            return Skip("redirected", url)
-        if work.kind == START and scope.root_of(url) is None:
-            self._frontier.announce(News.SITE, f"{site_of(url)} {self._root(work)}")
-        elif work.kind != START and not scope.holds(url, is_listing=work.kind != PAGE):
-            return Skip("redirected out of scope", url)
-        self._discovery.add(work._replace(url=url, note=work.note or work.url, hops=work.hops + 1))
-        return Skip("redirected", url)
+        attempt.asked_at = time.monotonic()
+        attempt.errand.tries_gate = attempt.host.doubts(attempt.work.url) and not attempt.host.outage
+        response = await self.asker.ask(attempt.errand)
+        self.frontier.fetched(attempt.lease)
+        reusable = attempt.errand.known if attempt.work is attempt.lease.work else None
+        if response.status == NOT_MODIFIED and reusable:
+            return await self._unchanged(attempt, reusable)
+        page = await self._read(attempt.work, response)
+        if reusable and is_as_stored(page, reusable, attempt.stored):
+            return replace(await self._unchanged(attempt, reusable), etag=page.etag, last_modified=page.last_modified)
+        if candidate and self.discovery.sessions.is_open(candidate) and not page.is_document:
+            await self._try_without_session(attempt.work, candidate, page)
+        return page
+
+    async def _recall(self, attempt: _Attempt) -> None:
+        if self.history.is_empty and not (attempt.lease.entry.deaths or self.frontier.gaps):
+            return
+        if (known := await self.history.recall(identity(attempt.work.url))) is None:
+            return
+        attempt.known, attempt.stored = known, Findings.unpack(known.findings)
+        lacks_link_texts = self.discovery.reach.reads_documents and known.findings and attempt.stored.link_texts is None
+        if (known.signature, known.url) == (self.analysis.signature, attempt.work.url) and not lacks_link_texts:
+            attempt.errand.known = known
+
+    async def _get_leave(self, attempt: _Attempt) -> None:
+        """Return only if the page may be asked for now."""
+        work = attempt.work
+        if cause := self.discovery.traps.cut(work.url, work.source, is_stored=attempt.known is not None):
+            raise Skip(cause)
+        attempt.asked_at = time.monotonic()
+        rules, has_asked = await self.robots.load(work.url, self.asker.root_of(work))
+        attempt.asked_at = 0
+        if not rules.allows(work.url):
+            raise Skip(DENIED)
+        if has_asked and (delay := self.asker.delay_of(work.url)):
+            # The request for robots.txt has used this lease's turn with the host.
+            self.frontier.pace(attempt.host.name, pause=delay)
+            self.frontier.release(attempt.lease)
+            raise _PutBack
 
     async def _read(self, work: Work, response: Response) -> FetchedPage:
-        """The page in a response. A sitemap or a feed is followed here, and ends in a Skip like any other body."""
-        content_type, encoding = header(response.headers, "Content-Type"), header(response.headers, "Content-Encoding")
-        body = response.body
-        if work.kind in (LISTING, GUESS) or self._may_be_listing(work, content_type or ""):
-            await self._follow_listing(work, body, encoding)
-        if len(body) < 64 or not declares_type(content_type):
-            with suppress(PageError):
-                body, encoding = decode_body(body, encoding), None
-        if work.kind == GUESS or not is_html(content_type, body):
-            raise Skip(NOT_HTML, content_type)
-        if not body or body.isspace():
-            raise Skip("empty")
-        return FetchedPage(
-            work.url,
-            body,
-            content_type,
-            response.meta.get("fetched_at") or now(),
-            identity(work.url),
-            work.depth,
-            etag=header(response.headers, "ETag"),
-            last_modified=header(response.headers, "Last-Modified"),
-            decode=partial(decode_body, content_encoding=encoding),
-            survey=survey,
-        )
+        """A sitemap or a feed is followed here, and ends in a Skip like any other body that is no page."""
+        if response.status == _NO_CONTENT:
+            raise Skip(EMPTY)
+        if response.status not in self._allowed and not (self._allows_all and work.kind != GUESS):
+            raise self.fetcher.refusal(response)
+        if may_be_listing(work, self.discovery.reach, kind := content_type(response.headers)):
+            encoding = header(response.headers, "Content-Encoding")
+            try:
+                listing = await self.analysis.pool.run(read_listing, response.body, encoding, work.url)
+            except PageError as error:
+                raise Failure(str(error)) from None
+            if listing is not None:
+                await self.onward.from_listing(work, listing)
+                raise Skip(SITEMAP, f"{len(listing.pages):,} pages and {len(listing.sitemaps):,} sitemaps")
+        page = read_page(work, self.discovery.reach, response)
+        is_foreign = work.kind != START and self.discovery.scope.root_of(work.url) is None
+        if work.kind == GUESS or (is_foreign and not page.is_document):
+            raise Skip(NOT_HTML if work.kind == GUESS else "out of scope", kind)
+        return page
 
-    async def _follow_listing(self, work: Work, body: bytes, encoding: str | None) -> None:
-        try:
-            listing = await self._pool.run(read_listing, body, encoding, work.url)
-        except PageError as error:
-            raise Failure(str(error)) from None
-        if listing is not None:
-            await self._discovery.add_all(LISTING, listing.sitemaps, work.depth)
-            await self._discovery.add_all(PAGE, listing.pages, work.depth + 1)
-            raise Skip(SITEMAP, f"{len(listing.pages):,} pages and {len(listing.sitemaps):,} sitemaps")
-
-    async def _go_on(self, work: Work, is_topic: bool, packed: bytes | None) -> None:
-        """Queue what a page leads to."""
-        findings = Findings.unpack(packed) if packed else Findings([], [], None, 0, 0)
+    async def _unchanged(self, attempt: _Attempt, known: Known) -> Visit:
+        work, is_topic = attempt.work, bool(known.is_topic)
+        if attempt.asked_at:
+            self._stop_waiting_for(attempt)
+            is_article = self._is_article(work, is_topic)
+            attempt.host.note_unchanged(attempt.answer()._replace(look=attempt.stored.look, is_article=is_article))
+        await self.onward.from_page(work, is_topic, attempt.stored, is_stored=True)
         if work.kind == START:
-            self._frontier.announce(News.REACHED)
-        if findings.refresh and (work.kind == START or self._follows):
-            self._pass_on(work._replace(kind=START if work.kind == START else PAGE), findings.refresh)
-        if self._follows:
-            await self._discovery.follow(work, is_topic, findings)
+            self.onward.note_start(work.url, None)
+        return visit_of(work, TOPIC if is_topic else NON_TOPIC, None, "not modified")
+
+    async def _try_without_session(self, work: Work, candidate: Candidate, page: FetchedPage) -> None:
+        bare = work._replace(url=candidate.bare)
+        if not self.robots.at_hand(bare.url).allows(bare.url):
+            return
+        await self.asker.wait_turn(bare.url)
+        try:
+            other = await self._read(bare, await self.asker.ask(Errand(bare)))
+            is_idle = await self.analysis.pool.run(are_the_same, page, other)
+        except (Redirect, Skip, Failure, PageError) as end:
+            if isinstance(end, Failure) and end.retries:
+                return  # it may pass, so it shows nothing
+            is_idle = False
+        self.discovery.sessions.learn(candidate, is_idle)
+        if is_idle:
+            raise self._drop_session(work, candidate)
+
+    def _drop_session(self, work: Work, candidate: Candidate) -> Skip:
+        self.discovery.add(work._replace(url=candidate.bare))
+        return Skip(SESSION_URL, candidate.bare)
+
+    async def _review(self, attempt: _Attempt, visit: Visit) -> Visit:
+        work, content, known = attempt.work, visit.content, attempt.known
+        if content is None:
+            await self._weigh(attempt, attempt.answer())
             if work.kind == START:
-                rules = self._robots and self._robots.at_hand(work.url)
-                named = rules.sitemaps(work.url) if rules else []
-                guessed = [f"{origin_of(work.url)}/sitemap.xml"]
-                await self._discovery.add_all(LISTING if named else GUESS, named or guessed, 1)
+                self.onward.note_start(work.url, visit.cause)
+            return visit
+        findings, is_topic = Findings.unpack(content.findings), bool(content.is_topic)
+        if is_login(work, findings):
+            raise Failure(LOGIN)
+        is_loss = known is not None and findings.replaces(attempt.stored, is_topic, bool(known.is_topic))
+        # A home page has twins, such as /index.html, and is no block page if it leads into its site.
+        is_home = work.kind == START and not known and len(findings.links) >= _LINKS_OF_A_HOME_PAGE
+        look = findings.look and findings.look._replace(is_short=findings.look.is_short and not is_home)
+        is_article = self._is_article(work, is_topic)
+        answer = Answer(attempt.lease.work.url, attempt.asked_at, None, look, is_loss, findings.is_notice, is_article)
+        if not is_loss:  # the next answer, for which a short page waits, may be one of its links
+            await self.onward.from_page(work, is_topic, findings, is_stored=known is not None)
+        await self._weigh(attempt, answer)
+        if is_loss:
+            await self.onward.from_page(work, is_topic, findings, is_stored=True)
+        if work.kind == START:
+            self.onward.note_start(work.url, None)
+        if not findings.entries:
+            return visit
+        urls, dates, titles = zip(*findings.entries, strict=True)
+        keys = map(identity, self.discovery.sessions.strip(urls))
+        return replace(visit, entries=list(zip(keys, dates, titles, strict=True)))
 
-    def _without_page(self, lease: Lease, outcome: str, cause: str, detail: str | None) -> list[Visit]:
+    async def _end_without_page(self, attempt: _Attempt, end: Redirect | Skip | Failure) -> Visit | None:
         """The row to store. A sitemap that was only guessed at leaves none, unless it exists."""
-        self._frontier.fetched(lease)
-        work = lease.work
-        if work.kind == GUESS and cause != SITEMAP:
-            return []
-        visit = Visit(identity(work.url), work.url, outcome, cause, detail, work.depth, is_tentative=work.kind == SKIP)
-        self._note_no_page(work, visit)
-        return [visit]
-
-    def _note_no_page(self, work: Work, visit: Visit) -> None:
+        self.frontier.fetched(attempt.lease)
+        work, status, target = attempt.work, None, None
+        try:
+            await self._weigh_end(attempt, end)
+        except Failure as blocked:
+            end = blocked
+        if isinstance(end, Redirect):
+            status, target = end.status, identity(end.url)
+            end = self.onward.from_redirect(work, end.url)
+        elif isinstance(end, Refusal):
+            status = end.status
+        if work.kind == GUESS and end.cause != SITEMAP:
+            return None
+        if isinstance(end, Failure) and attempt.lease.entry.attempts < end.retries:
+            self.frontier.retry(attempt.lease, getattr(end, "wait", None) or 0)
+            raise _PutBack
+        if work.kind == START and end.cause not in (REDIRECTED, SESSION_URL):
+            self.onward.note_start(work.url, None if end.cause == SITEMAP else end.cause)
+        visit = visit_of(work, FAILED if isinstance(end, Failure) else SKIPPED, end.cause, end.detail)
         logger.debug("%s %s: %s", visit.outcome.title(), visit.url, visit.cause)
-        if work.kind == START and visit.cause == SITEMAP:
-            self._frontier.announce(News.REACHED)
-        elif work.kind == START and visit.cause != "redirected" and not self._frontier.knows(News.REACHED):
-            self._frontier.announce(News.UNREACHED, f"{visit.url}: {visit.cause}")
+        return replace(visit, status=status, target=target)
 
-    def _root(self, work: Work) -> str:
-        """Where the chain of redirects began counts, so that a public start cannot borrow a private one's trust."""
-        scope = self._discovery.scope
-        return scope.root_of(work.note or work.url) or scope.root_of(work.url) or origin_of(work.url)
+    async def _weigh_end(self, attempt: _Attempt, end: Redirect | Skip | Failure) -> None:
+        host, answer = attempt.host, attempt.answer()
+        if not attempt.asked_at or attempt.lease not in host.unweighed:
+            return
+        if isinstance(end, Refusal) and end.wait is not None:
+            self.frontier.pace(host.name, pause=backoff(attempt.lease.entry.attempts, end.wait))
+        if isinstance(end, Refusal) and end.status is None:
+            self.frontier.schedule.answering.discard(host.name)
+        if attempt.work.kind == GUESS and not host.outage:
+            return
+        if isinstance(end, Redirect):
+            look = look_of_redirect(attempt.work.url, end.url)
+            answer = answer._replace(look=look, is_loss=look is not None and attempt.was_alive)
+        elif isinstance(end, Refusal):
+            is_gone = end.status in GONE
+            if is_gone and not attempt.was_alive and not host.is_odd_dead_link():
+                return
+            has_tries_left = attempt.lease.entry.attempts < end.retries
+            answer = answer._replace(error=end.cause, is_gone=is_gone, has_tries_left=has_tries_left)
+        elif end.cause == EMPTY and attempt.was_alive:
+            answer = answer._replace(error=EMPTY)
+        elif attempt.work.kind == GUESS and end.cause != SITEMAP:
+            answer = answer._replace(error=end.cause)  # perhaps a block page, where the sitemap should be
+        await self._weigh(attempt, answer)
 
-    def _may_be_wanted(self, work: Work, content_type: str) -> bool:
-        return not declares_type(content_type) or is_html(content_type, b"") or self._may_be_listing(work, content_type)
+    async def _weigh(self, attempt: _Attempt, answer: Answer) -> None:
+        """Return only if the answer is to be believed."""
+        self._stop_waiting_for(attempt)
+        ruling = await attempt.host.weigh(answer)
+        if ruling in (Ruling.RETRY, Ruling.BLOCKED):
+            raise Failure(BLOCK_PAGE, retries=self.fetcher.retries if ruling is Ruling.RETRY else 0)
+        if ruling is not Ruling.BELIEVE:
+            if attempt.host.outage and attempt.host.first_page is None:
+                await self.robots.doubt(answer.url)
+            self.frontier.release(attempt.lease, is_last=ruling is Ruling.LATER)
+            raise _PutBack
 
-    def _may_be_listing(self, work: Work, content_type: str) -> bool:
-        kind = content_type.partition(";")[0].strip().lower()
-        is_xml = kind.endswith(("/xml", "rss+xml", "atom+xml", "rdf+xml"))
-        is_named = work.kind == START and "sitemap" in path_of(work.url).lower() and "html" not in kind
-        return self._follows and (is_xml or is_named)
+    def _stop_waiting_for(self, attempt: _Attempt) -> None:
+        attempt.host.unweighed.discard(attempt.lease)
+
+    def _is_article(self, work: Work, is_topic: bool) -> bool:
+        return is_topic and (work.depth > 0 or not self.discovery.reach.follows)
 
 
-def _gate(url: str) -> str:
-    return url.partition("?")[0]
-
-
-def _with_session(url: str, target: str) -> str:
-    """A redirect may add the very parameter that cleaning takes off, and the server may insist on it."""
-    return urlsplit(target)._replace(netloc=urlsplit(url).netloc, path=urlsplit(target).path or "/").geturl()
+def visit_of(work: Work, outcome: str, cause: str | None, detail: str | None = None) -> Visit:
+    return Visit(identity(work.url), work.url, outcome, cause, detail, work.depth, linked_from=linking_page(work))

@@ -2,8 +2,8 @@
 
 import math
 import os
-from functools import partial
 from typing import ClassVar
+from urllib.parse import quote
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
@@ -14,18 +14,34 @@ from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.passes.source import Haul
-from mainblock.crawler.site.discovery import ADDED_AT_ONCE, GUESS, LISTING, PAGE, SKIP, START, Discovery
+from mainblock.crawler.site.absences import Absences
+from mainblock.crawler.site.asking import Asker
+from mainblock.crawler.site.discovery import ADDED_AT_ONCE, Discovery, Reach
 from mainblock.crawler.site.fetching import Fetcher
+from mainblock.crawler.site.findings import Findings
+from mainblock.crawler.site.history import History
+from mainblock.crawler.site.hosts import BLOCK_PAGE
+from mainblock.crawler.site.onward import Onward
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.scope import Scope
+from mainblock.crawler.site.sessions import without_session
 from mainblock.crawler.site.starts import read_starts
 from mainblock.crawler.site.traps import Traps
-from mainblock.crawler.site.urls import identity, path_of, site_of
-from mainblock.crawler.site.visiting import SITEMAP, History, Visitor
+from mainblock.crawler.site.urls import identity, origin_of, path_of, site_of
+from mainblock.crawler.site.visiting import Visitor, visit_of
+from mainblock.crawler.site.witnesses import Hosts
+from mainblock.crawler.site.work import GUESS, LISTING, PAGE, SITEMAP, SKIP, START
 from mainblock.crawler.spiders.base import FrontierSpider, amend, short_hash, slug
-from mainblock.pipelines.options import OptionError, number
+from mainblock.pipelines.options import OptionError, number, patience
 from mainblock.pipelines.pool.pool import TASKS_IN_PIPE
-from mainblock.pipelines.store import SKIPPED, Visit
+from mainblock.pipelines.stopping import abort, abort_cause
+from mainblock.pipelines.store import FAILED, SKIPPED, StoredPage, Visit
+
+FEWEST_FAILURES = 2
+FAILURES_FOR_EACH_PAGE = 4
+"""With more than these, nearly every page has failed."""
+UNLIMITED_REQUESTS = 1000
+LINGER_SECONDS = 0.005
 
 # The frontier does their work for all workers at once, or the pool does it, or one of our own.
 _REPLACED_MIDDLEWARES = (
@@ -52,8 +68,9 @@ class SiteSpider(FrontierSpider):
         "changed_only": "false",
         "max_pages": "0",
     }
-    follows = True
     _recorder: Recorder | None = None
+    _absences: Absences | None = None
+    _mass_failure: str | None = None
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -68,7 +85,7 @@ class SiteSpider(FrontierSpider):
     def configure(self) -> str:
         given = self.given
         self._starts = read_starts(given["url"], given["urls"])
-        self.input_signature = short_hash(" ".join(sorted(set(self._starts.urls))), 16)
+        self.input_signature = short_hash(" ".join(sorted(set(map(_name_of, self._starts.urls)))), 16)
         for name in ("allow", "deny"):
             arguments.pattern(name, given[name])
         self.terms = {
@@ -77,75 +94,72 @@ class SiteSpider(FrontierSpider):
             "max_pages": str(arguments.count("max_pages", given["max_pages"])),
             "DEPTH_LIMIT": str(int(number(self.settings, "DEPTH_LIMIT"))),
         }
-        self._slots = int(number(self.settings, "CONCURRENT_REQUESTS")) or 1000
         self._trap_pages = int(number(self.settings, "TRAP_PAGES", 200))
-        self._is_throttled = self.settings.getbool("AUTOTHROTTLE_ENABLED")
         self.manners = self._take_over_manners()
         if given["urls"]:
             path = os.path.abspath(os.path.expanduser(given["urls"]))
             return f"site-{slug(os.path.basename(path))}-{short_hash(path + given['url'])}"
-        [url] = self._starts.urls
+        [url] = map(_name_of, self._starts.urls)
         return f"site-{slug(site_of(url))}" + (f"-{short_hash(path_of(url))}" if path_of(url) != "/" else "")
 
     def adopt(self, terms: dict[str, str]) -> None:
-        self.follows, subdomains, self.storage.changed_only = (terms[name] == "True" for name in _FLAGS)
-        self.frontier.ask.cap = int(terms["max_pages"])
-        self._fetcher = Fetcher(self.crawler, self._starts.logins)
-        agent = self.settings.get("ROBOTSTXT_USER_AGENT") or self.settings.get("USER_AGENT") or "mainblock"
-        robots = Robots(self._fetcher, self.frontier, agent) if self.settings.getbool("ROBOTSTXT_OBEY") else None
-        scope = Scope(self._starts.urls, subdomains, *(arguments.pattern(n, terms[n]) for n in ("allow", "deny")))
-        limits = int(terms["DEPTH_LIMIT"]), self.settings.getint("URLLENGTH_LIMIT")
-        self._discovery = Discovery(self.worker, scope, Traps(self._trap_pages), robots, *limits)
+        settings, frontier, starts = self.settings, self.frontier, self._starts
+        follows, subdomains, self.storage.changed_only = (terms[name] == "True" for name in _FLAGS)
+        frontier.ask.cap = int(terms["max_pages"])
         try:
             self._recorder = Recorder(self.given["record"], self.crawl) if self.given["record"] else None
         except ArchiveError as error:
             raise OptionError(str(error)) from None
-        self._history = History(self.storage, self.analysis.signature)
-        self._visitor = Visitor(
-            self.crawler,
-            self.analysis.pool,
-            self.frontier,
-            self._fetcher,
-            robots,
-            self._discovery,
-            self._recorder,
-            self._history,
-            self.follows,
+        agent = settings.get("ROBOTSTXT_USER_AGENT") or settings.get("USER_AGENT") or "mainblock"
+        scope = Scope(starts.urls, subdomains, *(arguments.pattern(name, terms[name]) for name in ("allow", "deny")))
+        reach = Reach(follows, self.reads_documents, int(terms["DEPTH_LIMIT"]), settings.getint("URLLENGTH_LIMIT"))
+        fetcher = Fetcher(self.crawler, starts.logins)
+        robots = Robots(fetcher, frontier, agent if settings.getbool("ROBOTSTXT_OBEY") else None)
+        self._history = history = History(self.storage)
+        self._discovery = discovery = Discovery(self.worker, scope, Traps(self._trap_pages), robots, reach)
+        asker = Asker(self.crawler, frontier, fetcher, robots, discovery, self._recorder)
+        hosts = Hosts(
+            self.worker, asker, robots, history, self.analysis.analyse, starts.urls, reach, patience(settings)
         )
-        self._backlog = self.analysis.pool.size * (TASKS_IN_PIPE + 4)
+        onward = Onward(settings, frontier, discovery, asker)
+        self._visitor = Visitor(
+            self.crawler, frontier, self.analysis, fetcher, robots, asker, discovery, onward, hosts, history
+        )
+        self._absences = Absences(frontier, has_one_site=len(set(map(site_of, starts.urls))) == 1)
+        self._most_waiting = self.analysis.pool.size * (TASKS_IN_PIPE + 4)
 
     def room(self) -> int:
-        fetching, waiting = self._load()
-        slots, reply = self._slots, self.worker.reply
+        slots, reply = self.manners.slots, self.worker.reply
         if reply.workers > 1:
             # Without a fair share, the worker that frees a host's slot would always be the one to take it again.
-            slots = min(slots, math.ceil(self.manners.concurrency * max(reply.hosts, 1) / reply.workers))
-        return slots - fetching if waiting < self._backlog else 0
+            hosts = max(reply.hosts, len(self.frontier.fetching), 1)
+            slots = min(slots, math.ceil(self.manners.concurrency * hosts / reply.workers))
+        return slots - self.frontier.fetching.total() if self._waiting() < self._most_waiting else 0
 
     def linger(self) -> float:
-        return 0.005 if self._load()[1] >= self._backlog * 0.75 else 0
+        return LINGER_SECONDS if self._waiting() >= self._most_waiting * 0.75 else 0
+
+    def is_stopping(self) -> bool:
+        return super().is_stopping() or (self._absences is not None and self._absences.must_stop(self.worker.reply))
 
     async def supply(self) -> None:
         """The start URLs first. Last, the pages of earlier passes that no link has led to this time."""
-        store, crawl = self.storage.store, self.storage.crawl
-        any_row = "SELECT 1 FROM pages WHERE crawl = ? LIMIT 1"
-        self._history.is_empty = not (await self.storage.call(lambda: store.query(any_row, [crawl.name])))
+        await self._history.open()
+        self._discovery.traps.remember(await self._history.cut_urls())
         for name, own in self.settings.getdict("DOWNLOAD_SLOTS").items():
             self.frontier.pace(name.removeprefix("www."), own.get("delay", -1), own.get("concurrency", -1))
         for count, url in enumerate(self._starts.urls, 1):
             self._discovery.add(Work(START, url))
             if count % ADDED_AT_ONCE == 0:
                 await self.worker.next_turn()
-        unvisited = "pass_id <> ? AND (signature IS NOT NULL OR cause NOT LIKE ?)"
-        read = partial(store.pages_after, crawl.name, where=unvisited, parameters=[crawl.pass_id, "trap:%"])
-        if not self.follows or self._history.is_empty or not await self.storage.call(partial(read, 0)):
+        if not self._discovery.reach.follows or not await anext(self._history.unvisited(), None):
             return
         await self.worker.run_dry()
-        after = 0
-        while not self.worker.reply.is_capped and (pages := await self.storage.call(partial(read, after))):
+        async for pages in self._history.unvisited():
+            if self.worker.reply.is_capped:
+                break
             for page in pages:
-                await self._discovery.add_all(LISTING if page.cause == SITEMAP else PAGE, [page.url], page.depth)
-            after = pages[-1].id
+                await self._revisit(page)
             await self.worker.next_turn()
 
     async def fetch(self, lease: Lease) -> Haul | None:
@@ -154,23 +168,33 @@ class SiteSpider(FrontierSpider):
     async def review(self, lease: Lease, visit: Visit) -> Visit | None:
         return await self._visitor.review(lease, visit)
 
+    def let_go(self, lease: Lease) -> None:
+        self._visitor.let_go(lease)
+
     async def hear(self, news: News, text: str) -> None:
         if news is News.SITE:
             self._discovery.widen(*text.split(" "))
+        elif news in (News.AWAY, News.BACK) and self._absences:
+            self._absences.hear(news, text)
         await super().hear(news, text)
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit | None:
         if work.kind == GUESS:
             return None
-        is_skip = work.kind == SKIP and outcome == SKIPPED
-        return Visit(identity(work.url), work.url, outcome, work.note if is_skip else cause, depth=work.depth)
+        if outcome == SKIPPED and work.kind == SKIP:
+            return visit_of(work, SKIPPED, work.note)
+        if outcome == SKIPPED and self._absences and (absence := self._absences.cause_of(site_of(work.url))):
+            return visit_of(work, FAILED, absence)
+        return visit_of(work, outcome, cause)
 
     def left(self) -> str:
         return f"{self.worker.reply.queued + self.worker.reply.leased:,} URLs"
 
     def trouble(self) -> str | None:
+        if self._absences and self._absences.complaint:
+            return self._absences.complaint
         if self.frontier.knows(News.REACHED):
-            return None
+            return self._mass_failure
         causes = self.frontier.heard(News.UNREACHED)
         if causes:
             return f"could not get the start page {causes[0]}" + f", nor {len(causes) - 1} more" * (len(causes) > 1)
@@ -182,9 +206,30 @@ class SiteSpider(FrontierSpider):
         if self._recorder:
             self._recorder.close()
 
-    def _load(self) -> tuple[int, int]:
-        """How many leases are being fetched, and how many pages wait for the pool or the store."""
-        return self.frontier.fetching.total(), self.delivery.backlog
+    async def _close_pass(self, reason: str) -> None:
+        if self.worker.reply.is_finished and not abort_cause(self.crawler):
+            self._mass_failure = await self._find_mass_failure()
+        await super()._close_pass(reason)
+        if self._absences and self._absences.complaint:
+            abort(self.crawler, self._absences.complaint)
+
+    async def _find_mass_failure(self) -> str | None:
+        """A pass in which nearly all pages fail, or most are block pages, must not pass for the site's content."""
+        got, failed, cause = await self._history.failures()
+        if failed >= FEWEST_FAILURES and failed > got * (1 if cause == BLOCK_PAGE else FAILURES_FOR_EACH_PAGE):
+            return f"{failed:,} of {got + failed:,} pages failed, mostly with: {cause}"
+        return None
+
+    async def _revisit(self, page: StoredPage) -> None:
+        traps = self._discovery.traps
+        known = await self._history.recall(identity(page.url)) if traps.is_known(page.url) else None
+        if known is None or traps.is_worth_a_visit(page.url, Findings.unpack(known.findings)):
+            kind = LISTING if page.cause == SITEMAP else PAGE
+            await self._discovery.add_all(Work(kind, "", page.depth, linked_from=page.linked_from or ""), [page.url])
+
+    def _waiting(self) -> int:
+        """How many pages wait for the pool or the store."""
+        return self.delivery.backlog - self._visitor.in_review
 
     def _take_over_manners(self) -> Manners:
         settings = self.settings
@@ -192,8 +237,14 @@ class SiteSpider(FrontierSpider):
         if (settings.getpriority("RANDOMIZE_DOWNLOAD_DELAY") or 0) > SETTINGS_PRIORITIES["project"]:
             jitter = 0.5 * settings.getbool("RANDOMIZE_DOWNLOAD_DELAY")
         concurrency = int(number(settings, "CONCURRENT_REQUESTS_PER_DOMAIN", least=1))
-        manners = Manners(number(settings, "DOWNLOAD_DELAY"), jitter, concurrency)
-        if not self._is_throttled:
+        slots = int(number(settings, "CONCURRENT_REQUESTS")) or UNLIMITED_REQUESTS
+        manners = Manners(number(settings, "DOWNLOAD_DELAY"), jitter, concurrency, slots)
+        if not settings.getbool("AUTOTHROTTLE_ENABLED"):
             # The frontier keeps the delay. If the downloader kept it too, requests would start at other times.
             settings.set("DOWNLOAD_DELAY", 0, settings.getpriority("DOWNLOAD_DELAY") or 0)
         return manners
+
+
+def _name_of(url: str) -> str:
+    """A start URL stands for the same crawl however it is escaped, and whichever session it was copied from."""
+    return origin_of(url) + quote(path_of(without_session(url)), safe="!$%&'()*+,/:;=?@")

@@ -132,7 +132,8 @@ def test_the_crawl_ends_with_exactly_the_expected_pages(crawled):
     listings = ("/maps?part=index", "/maps?part=1", "/2.xml.gz", "/3.txt", "/rss", "/atom.xml")
     assert others == {
         **dict.fromkeys(listings, ("skipped", "a sitemap or feed")),
-        **dict.fromkeys(("/paper.pdf", "/download"), ("skipped", "not HTML")),
+        "/paper.pdf": ("skipped", "a document"),
+        "/download": ("skipped", "not HTML"),
         **dict.fromkeys(("/old", "/ring-a"), ("skipped", "redirected")),
         "/ring-b": ("failed", "redirect loop"),
         "/away": ("skipped", "redirected out of scope"),

@@ -6,10 +6,12 @@ from collections import deque
 
 import pytest
 
-from mainblock.crawler.site.links import Findings, examine
+from mainblock.crawler.site.findings import Findings
+from mainblock.crawler.site.links import Survey
 from mainblock.crawler.site.traps import Traps, inherent_trap
 from mainblock.crawler.site.urls import path_of
 from mainblock.models.page.document import parse
+from mainblock.pipelines.record import blank_record
 from tests.support.sites import listing, prose
 
 CREDIT = 20
@@ -24,8 +26,8 @@ def crawl(start, page_at, most=3000):
             continue
         seen.add(url)
         links, text, is_topic, *tables = page_at(path_of(url))
-        record = {"is_topic": is_topic, "text": text, "tables": [{"rows": rows} for rows in tables]}
-        findings = Findings.unpack(examine(parse(listing(links, extra=text), url), record.copy)[1])
+        record = blank_record(url) | {"is_topic": is_topic, "text": text, "tables": [{"rows": rows} for rows in tables]}
+        findings = Findings.unpack(Survey()(parse(listing(links, extra=text), url), record.copy)[1])
         source = traps.learn(url, source, is_topic, findings)
         queue += [(link, source) for link in findings.links]
     return len(seen)

@@ -16,9 +16,10 @@ from mainblock.pipelines.options import OptionError
         ("HTTP://Example.COM:80", "http://example.com/"),
         ("//example.com:443/a", "https://example.com/a"),
         ("https://user:secret@example.com/a/../b/.", "https://example.com/b/"),
-        ("..\\up.html?x=a\\b", "https://example.com/up.html?x=a%5Cb"),
+        ("..\\up.html?x=a\\b", "https://example.com/up.html?x=a\\b"),
+        ("a//b/../c", "https://example.com/dir/a//c"),
         ("?utm_medium=x&id=3&gclid=4", "https://example.com/dir/page?id=3"),
-        ("t.php?t=5&sid=0123456789abcdef0123456789abcdef", "https://example.com/dir/t.php?t=5"),
+        ("t.php?t=5&PHPSESSID=0123456789abcdef0123456789abcdef", "https://example.com/dir/t.php?t=5"),
         (
             "bills?session=2019-2020&sid=12&session_id=88",
             "https://example.com/dir/bills?session=2019-2020&sid=12&session_id=88",

@@ -1,0 +1,80 @@
+"""What a site crawl learns from a page besides its record. It is stored too, so a later pass can go on after a 304."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import orjson
+from isal import isal_zlib
+
+ODD_WORDS = 2
+"""In how many words two pages may differ and still be one and the same, as by a counter or a request's number."""
+LEAST_SHARE_KEPT = 1 / 3
+"""A page that keeps less of its words, or a list that keeps less of its links, has been replaced and not edited."""
+
+
+class Look(NamedTuple):
+    """What a page looks like, apart from its URL and from ids and times."""
+
+    frame: int
+    """A hash of what must be equal: its title and its links."""
+    words: Sequence[int] = ()
+    is_short: bool = True
+    """Whether it says as little as a block page does."""
+
+    def is_like(self, other: "Look") -> bool:
+        if self.frame != other.frame:
+            return False
+        shared = len(set(self.words).intersection(other.words))
+        return max(len(self.words), len(other.words)) - shared <= ODD_WORDS
+
+
+class Findings(NamedTuple):
+    """New fields go last and have defaults, since stores hold findings without them."""
+
+    links: Sequence[str] = ()
+    feeds: Sequence[str] = ()
+    refresh: str | None = None
+    """Where the page sends a browser."""
+    text: int = 0
+    """A hash of the page's text."""
+    words: int = 0
+    """A hash of its own words: without anchor text, numbers or what it repeats from its URL."""
+    figures: Sequence[int] = ()
+    """Two hashes that share out the numbers in its data tables, so that a lone counter changes only one of them."""
+    refresh_seconds: int = 0
+    numbers: Sequence[int] = ()
+    """Hashes that share out all its numbers but for dates and times."""
+    sample: Sequence[int] = ()
+    """The least hashes of its first words. Two versions of a text have most of them in common."""
+    look: Look | None = None
+    asks_password: bool = False
+    is_notice: bool = False
+    """The analysis takes it for a bot wall, a refusal or a maintenance notice."""
+    entries: Sequence[tuple[str, str | None, str]] = ()
+    """A list's rows: URL, date and title."""
+    link_texts: dict[str, str] | None = None
+    """By URL, if the crawl reads documents."""
+    headers: str = ""
+    """Those of the response that bear on the record or on these findings."""
+
+    def pack(self) -> bytes:
+        return isal_zlib.compress(orjson.dumps(self, default=tuple), 1)
+
+    @classmethod
+    def unpack(cls, packed: bytes | None) -> Self:
+        findings = cls(*orjson.loads(isal_zlib.decompress(packed))) if packed else cls()
+        return findings._replace(look=Look(*findings.look)) if findings.look else findings
+
+    def replaces(self, old: "Findings", is_topic: bool, was_topic: bool) -> bool:
+        """Whether little is left of what the page was."""
+        is_short = self.look is not None and self.look.is_short
+        if was_topic and not old.sample:
+            return is_short and self.text != old.text
+        if was_topic:
+            return _share_kept(old.sample, self.sample) < LEAST_SHARE_KEPT
+        has_lost_links = 2 * len(self.links) < len(old.links) and _share_kept(old.links, self.links) < LEAST_SHARE_KEPT
+        return is_short and (has_lost_links or (is_topic and self.words != old.words))
+
+
+def _share_kept(old: Sequence[object], new: Sequence[object]) -> float:
+    return len(set(old).intersection(new)) / len(old)

@@ -1,0 +1,347 @@
+"""Tells a host that is down, or blocking us, from pages that have really failed, gone or changed.
+
+An answer is odd if it is an error, looks like another URL's, or has little left of the page's stored content. It is
+held until the host has given a good answer to a later request. So is a short page, which may be the first of many
+alike. If no good answer comes, a witness is fetched: a page that is known to be good. If that is odd too, the host is
+down. It is then paused for ever longer, and its pages go back to the queue unspent.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple, Protocol
+
+from mainblock.crawler.frontier.news import News
+from mainblock.crawler.frontier.policy import Frontier, Lease, backoff
+from mainblock.crawler.site.findings import Look
+
+logger = logging.getLogger("mainblock")
+
+BLOCK_PAGE = "a block page"
+FIRST_STREAK, LONGEST_STREAK = 3, 24
+"""After how many odd answers in a row a witness is asked. Each false alarm doubles it."""
+DEAD_LINKS_IN_A_ROW = 12
+"""Dead links are common, and only so many are odd."""
+MANY_TWINS = 5
+"""On a site with so many groups of pages that are really alike, more of them need no second look."""
+SIGNS_KEPT = 64
+MOST_SENT_BACK = 100_000
+LONGEST_HOLD_SECONDS = 30
+TICK_SECONDS = 0.01
+FIRST_WAIT_SHARE = 1 / 60
+"""Of OUTAGE_SECONDS, and at most a second."""
+
+
+class Ruling(Enum):
+    BELIEVE = auto()
+    AGAIN = auto()
+    """Fetch it once more."""
+    LATER = auto()
+    """Fetch it once more, after all other pages."""
+    RETRY = auto()
+    """It is a block page that comes and goes."""
+    BLOCKED = auto()
+
+
+class Answer(NamedTuple):
+    """One with neither an error nor a look, such as a 304, is plainly good."""
+
+    url: str
+    asked_at: float
+    error: str | None = None
+    look: Look | None = None
+    is_loss: bool = False
+    """Believing it would replace the stored page by something else."""
+    is_notice: bool = False
+    """The analysis takes it for a bot wall or a maintenance notice."""
+    is_article: bool = False
+    """A topic page other than the start page, which is often spared by a block."""
+    is_gone: bool = False
+    """The error is a 404 or a 410."""
+    has_tries_left: bool = False
+
+
+class Witness(NamedTuple):
+    url: str
+    look: Look | None
+    is_proven: bool = True
+    """If not, it can speak for its host, but not against it."""
+
+
+class Court(Protocol):
+    """What a host's state needs of the crawl."""
+
+    frontier: Frontier
+    patience: float
+
+    def witnesses(self, host: "Host", url: str, wants_article: bool) -> AsyncIterator[Witness]:
+        """Candidates from the site of this URL, the best first."""
+
+    async def ask(self, witness: Witness) -> Answer: ...
+
+    def turn_seconds(self, url: str) -> float:
+        """How long it may be until this worker's next request to the host, or 0 if there is nothing left to do."""
+
+
+@dataclass(eq=False)
+class _Sign:
+    """What several answers have in common: an error, or a look."""
+
+    error: str | None
+    look: Look | None
+    urls: set[str] = field(default_factory=set)
+    is_honest: bool = False
+    """A page has shown it twice, with good answers in between."""
+    is_wall: bool = False
+    """A page has shown it that has other content."""
+
+    @property
+    def is_shared(self) -> bool:
+        return len(self.urls) > 1
+
+    def fits(self, error: str | None, look: Look | None) -> bool:
+        return self.look.is_like(look) if self.look and look else self.error == error and error is not None
+
+
+class _Held(NamedTuple):
+    answer: Answer
+    sign: _Sign
+    is_second_look: bool
+    since: float
+    ruling: asyncio.Future[Ruling]
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Unlike a short page that is merely the last one to come."""
+        answer = self.answer
+        return bool(answer.error or answer.is_loss or answer.is_notice or self.sign.is_shared or self.sign.is_wall)
+
+
+@dataclass
+class Outage:
+    cause: str
+    since: float
+    probes: int = 0
+    paused_at: float = 0
+
+
+class Host:
+    """One worker's account of a host. The pauses that it orders hold for all workers."""
+
+    def __init__(self, name: str, court: Court) -> None:
+        self.name = name
+        self.outage: Outage | None = None
+        self.unweighed: set[Lease] = set()
+        """Those being fetched or analysed."""
+        self.first_page: Witness | None = None
+        self.last_article: Witness | None = None
+        self._court = court
+        self._held: list[_Held] = []
+        self._signs: deque[_Sign] = deque(maxlen=SIGNS_KEPT)
+        self._sent_back: dict[str, _Sign] = {}
+        self._streak: set[str] = set()
+        self._longest_streak = FIRST_STREAK
+        self._dead_links = self._good_articles = self._twins = 0
+        self._watching: asyncio.Task[None] | None = None
+
+    def doubts(self, url: str) -> bool:
+        return url in self._sent_back or any(held.answer.url == url for held in self._held)
+
+    def is_odd_dead_link(self) -> bool:
+        self._dead_links += 1
+        return self.outage is not None or self._dead_links > DEAD_LINKS_IN_A_ROW
+
+    def note_unchanged(self, answer: Answer) -> None:
+        """The page is as it was stored, whatever it looks like."""
+        _unmask(self._sent_back.pop(answer.url, None))
+        self._note_good(answer, is_distinct=True)
+
+    async def weigh(self, answer: Answer) -> Ruling:
+        earlier = self._sent_back.pop(answer.url, None)
+        sign = self._sign_of(answer, earlier)
+        is_second_look = earlier is not None and (earlier is sign or not sign.is_shared)
+        is_short = answer.look is not None and answer.look.is_short
+        if self._is_odd(answer, sign, is_second_look):
+            if self.outage and answer.asked_at < self.outage.paused_at:
+                return self._send_back(answer, sign, Ruling.LATER)
+            self._streak.add(answer.url)
+            if answer.has_tries_left and not self._is_alarmed():
+                return Ruling.BELIEVE
+        else:
+            if earlier is not sign:
+                _unmask(earlier)
+            self._note_good(answer, is_distinct=not sign.is_shared)
+            if sign.is_honest or not is_short:
+                return Ruling.BELIEVE
+        held = _Held(answer, sign, is_second_look, time.monotonic(), asyncio.get_running_loop().create_future())
+        self._held.append(held)
+        if self._watching is None:
+            self._watching = asyncio.create_task(self._watch())
+        return await held.ruling
+
+    def _sign_of(self, answer: Answer, earlier: _Sign | None) -> _Sign:
+        known = (*filter(None, [earlier]), *(held.sign for held in self._held), *reversed(self._signs))
+        sign = next((sign for sign in known if sign.fits(answer.error, answer.look)), None)
+        sign = sign or _Sign(answer.error, answer.look)
+        if answer.is_loss or not sign.is_honest:
+            sign.urls.add(answer.url)
+        return sign
+
+    def _is_odd(self, answer: Answer, sign: _Sign, is_second_look: bool) -> bool:
+        if answer.error or answer.is_notice or sign.is_wall:
+            return True
+        if answer.is_loss:
+            return sign.is_shared or not is_second_look or self.outage is not None
+        if self.outage and answer.look and answer.look.is_short:
+            return True
+        return sign.is_shared and not sign.is_honest
+
+    def _is_alarmed(self) -> bool:
+        return bool(self._streak) and (self.outage is not None or len(self._streak) >= self._longest_streak)
+
+    def _note_good(self, answer: Answer, is_distinct: bool) -> None:
+        if self.outage and answer.asked_at < self.outage.paused_at:
+            return
+        self._good_articles += answer.is_article
+        if answer.look and is_distinct:
+            witness = Witness(answer.url, answer.look)
+            self.first_page = self.first_page or witness
+            self.last_article = witness if answer.is_article else self.last_article
+        self._be_well(answer.asked_at)
+
+    def _be_well(self, asked_at: float) -> None:
+        """The host has given a good answer to a request made at this time."""
+        self._streak.clear()
+        self._dead_links = 0
+        if self.outage:
+            logger.info("%s is back after %.0f s", self.name, time.monotonic() - self.outage.since)
+            self.outage = None
+        frontier = self._court.frontier
+        frontier.schedule.answering.add(self.name)
+        if self.name in frontier.away:
+            frontier.announce(News.BACK, f"{self.name} {time.time():.3f}")
+        while self._held and self._held[0].since <= asked_at:
+            held = self._held.pop(0)
+            self._settle(held, self._rule(held))
+
+    def _rule(self, held: _Held) -> Ruling:
+        """What becomes of an answer that was followed by a good one."""
+        answer, sign = held.answer, held.sign
+        if sign.is_wall:
+            return Ruling.RETRY
+        if (answer.is_loss or answer.is_notice) and not held.is_second_look:
+            return Ruling.LATER
+        if answer.is_notice or (answer.is_loss and sign.is_shared and len(sign.urls) > self._good_articles):
+            return Ruling.BLOCKED
+        if sign.is_shared and self._twins < MANY_TWINS and not (held.is_second_look or sign.is_honest):
+            return Ruling.AGAIN
+        if held.is_second_look and sign.is_shared and not sign.is_honest:
+            sign.is_honest = True
+            self._twins += 1
+        return Ruling.BELIEVE
+
+    def _settle(self, held: _Held, ruling: Ruling) -> None:
+        if ruling in (Ruling.AGAIN, Ruling.LATER):
+            self._send_back(held.answer, held.sign, ruling)
+        if not held.ruling.done():
+            held.ruling.set_result(ruling)
+
+    def _send_back(self, answer: Answer, sign: _Sign, ruling: Ruling) -> Ruling:
+        if len(self._sent_back) < MOST_SENT_BACK:
+            self._sent_back[answer.url] = sign
+        if sign in self._signs:
+            self._signs.remove(sign)
+        self._signs.append(sign)
+        return ruling
+
+    async def _watch(self) -> None:
+        """Settle the held answers that no good answer settles."""
+        try:
+            while self._held:
+                first = self._held[0]
+                turn = self._court.turn_seconds(first.answer.url)
+                if not self._is_alarmed():
+                    await asyncio.sleep(max(TICK_SECONDS, turn / 4))
+                if self._held and (self._is_alarmed() or self._is_quiet()):
+                    await self._inquire()
+        except Exception as error:  # such as a store that is away, which each waiting lease must meet
+            while self._held:
+                if not (ruling := self._held.pop().ruling).done():
+                    ruling.set_exception(error)
+        finally:
+            self._watching = None
+
+    def _is_quiet(self) -> bool:
+        first, last = self._held[0], self._held[-1]
+        if time.monotonic() - first.since > LONGEST_HOLD_SECONDS:
+            return True
+        turn = self._court.turn_seconds(first.answer.url)
+        return not self.unweighed and time.monotonic() - last.since >= turn
+
+    async def _inquire(self) -> None:
+        asked_at = time.monotonic()
+        doubted = [held for held in self._held if held.is_doubtful or self.outage]
+        if not doubted:
+            while self._held:
+                self._settle(self._held.pop(0), Ruling.BELIEVE)
+            return
+        was_alarmed = self._is_alarmed() and not self.outage
+        if await self._hear_witness(doubted):
+            if was_alarmed:
+                self._longest_streak = min(2 * self._longest_streak, LONGEST_STREAK)
+            self._be_well(asked_at)
+        else:
+            self._go_down(doubted[-1].answer.error or BLOCK_PAGE)
+
+    async def _hear_witness(self, doubted: list[_Held]) -> bool:
+        """Whether the host is well."""
+        signs = [held.sign for held in doubted]
+        are_many_errors = any(held.answer.error for held in doubted) and len(self._streak) >= FIRST_STREAK
+        are_walls = any(
+            held.sign.is_wall or (held.sign.is_shared and (held.answer.is_loss or held.answer.is_notice))
+            for held in doubted
+        )
+        is_well_by_default = not (are_many_errors or are_walls or (self.outage and doubted[-1].answer.error))
+        # A site may remove all its articles, but then its start page is still there.
+        wants_article = not all(held.answer.is_gone for held in doubted)
+        async for witness in self._court.witnesses(self, doubted[-1].answer.url, wants_article):
+            is_start = witness is self.first_page and witness is not self.last_article
+            if self.doubts(witness.url) or any(sign.fits(None, witness.look) for sign in signs):
+                continue
+            if (is_well_by_default and not witness.is_proven) or (are_walls and (is_start or not witness.is_proven)):
+                break
+            answer = await self._court.ask(witness)
+            walls = [sign for sign in signs if sign.fits(None, answer.look)]
+            for sign in walls:
+                sign.is_wall = witness.is_proven
+            has_shrunk = answer.look and answer.look.is_short and witness.look and not witness.look.is_short
+            if not (answer.error or walls or has_shrunk):
+                return True
+            if witness is self.last_article and (answer.is_gone or not (answer.error or walls)):
+                self.last_article = None  # it may have gone itself
+            return False
+        return is_well_by_default
+
+    def _go_down(self, cause: str) -> None:
+        now, frontier, patience = time.monotonic(), self._court.frontier, self._court.patience
+        if self.outage is None:
+            self.outage = Outage(cause, now)
+            logger.warning("%s is down or blocking us (%s); waiting for it", self.name, cause)
+        frontier.pace(self.name, pause=backoff(self.outage.probes, first=min(1, patience * FIRST_WAIT_SHARE)))
+        frontier.schedule.answering.discard(self.name)
+        self.outage.probes += 1
+        self.outage.paused_at = now
+        if now - self.outage.since >= patience and self.name not in frontier.away:
+            frontier.announce(News.AWAY, f"{self.name} {time.time():.3f} {cause}")
+        while self._held:
+            self._settle(self._held.pop(0), Ruling.LATER)
+
+
+def _unmask(sign: _Sign | None) -> None:
+    """A page that has shown this sign has other content now."""
+    if sign and sign.look and sign.is_shared:
+        sign.is_wall = True

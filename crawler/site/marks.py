@@ -1,0 +1,156 @@
+"""Runs in the pool: the marks of a page's text by which traps, block pages and session parameters are told."""
+
+import hashlib
+import re
+from binascii import crc_hqx
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
+from functools import cache
+from urllib.parse import parse_qsl, quote, unquote
+
+from lxml import etree
+
+from mainblock.crawler.site.findings import Findings, Look
+from mainblock.crawler.site.urls import path_of
+from mainblock.models.page.document import Document
+from mainblock.pipelines.record import Record
+
+SHORT = 1500
+"""Characters of main text. A block page says less."""
+SHORT_WITH_FURNITURE = 3000
+SAMPLED = 1000  # characters
+SAMPLE_SIZE = 16
+NUMBER_HASHES = 8
+MOST_PARAMETERS = 20
+READ_FOR_NUMBERS = 5000  # characters
+SHARED_ANCHOR_WORDS = 0.8
+
+# Numbers, dates and hexadecimal tokens are what an endless site varies.
+_COUNTING = b"0123456789abcdefABCDEF"
+_NUMBER = re.compile(r"\d[\d.,:]*")
+_YEAR = re.compile(r"[12]\d{3}")
+_DATE = re.compile(r"(?:\b\d\d?\D{1,12}){0,2}\b(?:19|20)\d\d(?!\d)(?:\D\d\d?(?!\d)){0,2}", re.ASCII)
+_TIME = re.compile(r"\d+(?::\d\d)+|0\.\d{3,}|\d[\d.]* ?(?:ms|s|sec|seconds|queries)\b")
+_PLAIN_NUMBER = re.compile(r"(?<![\w.,])\d{1,6}(?:[.,]\d{1,3})*(?!\d)", re.ASCII)
+_END_OF_MONTH = ("26", "27", "28")
+_LAST_DAY = 31
+# Text in Chinese has no spaces, so there a word is all that stands between two marks of punctuation.
+_WORD = re.compile(r"[0-9A-Za-z]+(?:[-_.:][0-9A-Za-z]+)*|[^\W\x00-\x7f]+")
+_ID = re.compile(r"(?=.*\d).{7}")
+_ID_IN_LINK = re.compile(r"(?=[\w-]{0,64}\d)[0-9A-Za-z]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
+
+
+def mark(findings: Findings, document: Document, record: Record) -> Findings:
+    """Add the marks. The tree is as the analysis has left it."""
+    url = document.url or ""
+    main_text = (record["is_topic"] and record["text"]) or ""
+    is_long = len(main_text) > SHORT
+    own_text = main_text if is_long else _own_text(document.root)
+    text = main_text or own_text
+    words = _hash(_without(_parameters(url), text).encode().translate(None, _COUNTING))
+    numbers = _numbers(text[:READ_FOR_NUMBERS], url)
+    if is_long or len(own_text) > SHORT_WITH_FURNITURE:
+        look = Look(words, numbers, is_short=False)
+    else:
+        look = _short_look(own_text, record["title"] or "", findings.links, url)
+    return findings._replace(
+        text=_hash(main_text.encode() or etree.tostring(document.root, method="text", encoding="utf-8")),
+        words=words,
+        figures=_figures(record),
+        numbers=numbers,
+        sample=sorted(_hashes(_WORD.findall(text[:SAMPLED])))[:SAMPLE_SIZE],
+        look=look,
+        is_notice=record["reason"] in _notices(),
+    )
+
+
+def say_the_same(one: Document, other: Document) -> bool:
+    """Whether two answers are the same page, though a counter or some links in a sidebar may differ."""
+    own = [Counter(_WORD.findall(_TIME.sub("", _own_text(each.root)))) for each in (one, other)]
+    odd = [word for word in (own[0] - own[1]) + (own[1] - own[0]) if word not in f"{one.url} {other.url}"]
+    if len(odd) > 2 or not all(word[0].isdigit() for word in odd):  # a counter's old and new value
+        return False
+    anchors = [{"".join(map(str, anchor.itertext())) for anchor in each.root.iter("a")} for each in (one, other)]
+    paths = [{(anchor.get("href") or "").partition("?")[0] for anchor in each.root.iter("a")} for each in (one, other)]
+    return all(len(a & b) >= SHARED_ANCHOR_WORDS * max(len(a), len(b)) for a, b in (anchors, paths))
+
+
+@cache
+def _notices() -> set[str]:
+    """The reasons that the analysis gives for a page that stands in for another. "Not found" is to be believed."""
+    from mainblock.models.stages.walls import MISSING  # only the pool loads the analysis
+    from mainblock.models.words import read_lists
+
+    return {f"only {kind}" for kind in read_lists("walls") if kind != MISSING}
+
+
+def _own_text(root: etree._Element) -> str:
+    root = deepcopy(root)
+    etree.strip_elements(root, "a", "script", "style", with_tail=False)
+    return " ".join(" ".join(map(str, root.itertext())).split())
+
+
+def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Look:
+    echoes = {spell(each) for each in (url, path_of(url), path_of(url).partition("?")[0]) for spell in _SPELLINGS}
+    queried = [echo for echo in echoes if len(echo) > 1]
+    # A link that carries the page's address, as to try again or to log in, leads to one place from every page.
+    targets = [
+        link.partition("?")[0] if any(echo in link.partition("?")[2] for echo in queried) else _ID_IN_LINK.sub("", link)
+        for link in links
+        if link.partition("?")[0] != url.partition("?")[0] or not link.startswith(url)
+    ]
+    frame = " ".join([*_plain_words(_without(echoes, title)), *targets])
+    return Look(_hash(frame.encode()), list(_hashes(_plain_words(_without(echoes, own_text)))))
+
+
+def _escaped(text: str) -> str:
+    return quote(text, safe="")
+
+
+_SPELLINGS = (str, unquote, _escaped)
+
+
+def _plain_words(text: str) -> list[str]:
+    return [word for word in _WORD.findall(text) if not _ID.match(word)]
+
+
+def _parameters(url: str) -> set[str]:
+    path, _, query = path_of(url).partition("?")
+    return {path, query, *(part for pair in parse_qsl(query)[:MOST_PARAMETERS] for part in pair)}
+
+
+def _without(echoes: Iterable[str], text: str) -> str:
+    for echo in sorted(echoes, key=lambda echo: (-len(echo), echo)):
+        text = text.replace(echo, "") if len(echo) > 1 else text
+    return text
+
+
+def _numbers(text: str, url: str) -> list[int]:
+    if not _NUMBER.search(text):
+        return []
+    in_url = set(re.findall(r"\d+", path_of(url)))
+    numbers = _PLAIN_NUMBER.findall(_DATE.sub(" ", _TIME.sub(" ", text)))
+    if all(day in numbers for day in _END_OF_MONTH):  # a calendar's grid
+        numbers = [number for number in numbers if not (number.isdigit() and int(number) <= _LAST_DAY)]
+    numbers = ["" if number in in_url else number for number in numbers]
+    return _shared_out(numbers, min(len(numbers), NUMBER_HASHES))
+
+
+def _figures(record: Record) -> list[int]:
+    """Without its year, a calendar's grid soon repeats itself, but a price table does not."""
+    cells = " ".join([" ".join(row) for table in record["tables"] for row in table["rows"]])
+    numbers = _NUMBER.findall(_YEAR.sub("", cells))
+    return _shared_out(numbers, 2) if numbers else []
+
+
+def _shared_out(numbers: list[str], count: int) -> list[int]:
+    return [_hash(f"{start} {' '.join(numbers[start::count])}".encode()) for start in range(count)]
+
+
+def _hashes(words: list[str]) -> set[int]:
+    return {crc_hqx(word.encode(), 0) for word in set(words)}
+
+
+def _hash(text: bytes) -> int:
+    return int.from_bytes(hashlib.sha1(text, usedforsecurity=False).digest()[:7])
