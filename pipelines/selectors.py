@@ -18,22 +18,30 @@ class Selectors:
 
     keep: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
+    exceptions: tuple[str, ...] = ()  # to `keep`: no part of the text, but unlike `drop` still read for the metadata
 
 
 def read_selectors(host: str, rules: object) -> Selectors:
     """Check one host's rules, and turn CSS into XPath. Raises ValueError with the cause."""
     if not isinstance(rules, Mapping) or not set(rules) <= {"keep", "drop"}:
         raise ValueError(f'{host} must map to {{"keep": …, "drop": …}}')
+    keep, drop = (_listed(rules.get(side, ())) for side in ("keep", "drop"))
     return Selectors(
-        **{side: tuple(map(_xpath, rule if isinstance(rule, list | tuple) else [rule])) for side, rule in rules.items()}
+        keep=tuple(_xpath(selector) for selector in keep if not selector.startswith("!")),
+        drop=tuple(map(_xpath, drop)),
+        exceptions=tuple(_xpath(selector[1:]) for selector in keep if selector.startswith("!")),
     )
 
 
-def _xpath(selector: object) -> str:
+def _listed(rule: object) -> list[str]:
+    return [str(selector).strip() for selector in (rule if isinstance(rule, list | tuple) else [rule])]
+
+
+def _xpath(selector: str) -> str:
     from cssselect import SelectorError
     from parsel import css2xpath
 
-    text = str(selector).strip()
+    text = selector.strip()
     try:
         xpath = text if text.startswith(("/", "(", "./")) else css2xpath(text)
         selects_nodes = isinstance(etree.Element("html").xpath(xpath), list)
@@ -59,10 +67,15 @@ def drop_selected(document: Document, selectors: Selectors) -> None:
 
 def keep_selected(page: Page, selectors: Selectors) -> Bools | None:
     """The blocks in the selected elements; None where they hold no text, so that the model decides."""
-    if not (selected := set(_select(page.document, selectors.keep))):
+    if not selectors.keep:
         return None
-    kept = page.tree.within(np.array([element in selected for element in page.tree.elements]))[page.leaf]
+    kept = _blocks_in(page, selectors.keep) & ~_blocks_in(page, selectors.exceptions)
     return kept if kept.any() else None
+
+
+def _blocks_in(page: Page, xpaths: tuple[str, ...]) -> Bools:
+    selected = set(_select(page.document, xpaths))
+    return page.tree.within(np.array([element in selected for element in page.tree.elements]))[page.leaf]
 
 
 def _select(document: Document, xpaths: tuple[str, ...]) -> list[etree._Element]:

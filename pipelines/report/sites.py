@@ -29,7 +29,8 @@ class SiteTemplate(NamedTuple):
         """JSON that is safe between a shell's single quotes. None for saved files, which have no host to name."""
         if not (host := self.site.partition(":")[0]):
             return None
-        rules = {side: selectors for side, selectors in (("keep", self.keep), ("drop", self.drop)) if selectors}
+        # What is left out is often the headline or the byline, and `drop` would take the title and date with it.
+        rules = {"keep": [*self.keep, *(f"!{selector}" for selector in self.drop)]}
         return json.dumps({host: rules}, ensure_ascii=False).replace("'", r"\u0027")
 
 

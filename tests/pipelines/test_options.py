@@ -45,6 +45,7 @@ def test_the_climb_keeps_all_under_its_node_where_the_model_chooses():
         ({"https://WWW.example.org/": {"keep": ["//aside", "footer"]}}, [*ENGLISH.others, ENGLISH.footer]),
         ({"example.org": {"drop": ".content > p:last-child"}}, ENGLISH.body[:-1]),
         ('{"example.org": {"keep": "aside", "drop": "(//aside//li)[1]"}}', ENGLISH.others[1:]),
+        ({"example.org": {"keep": ["aside", "!(//aside//li)[1]"]}}, ENGLISH.others[1:]),
         ({"example.org": {"keep": ".absent"}}, ENGLISH.body),
         ({"ample.org": {"keep": "aside"}}, ENGLISH.body),
     ],
