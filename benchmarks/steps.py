@@ -22,6 +22,7 @@ from mainblock.models.errors import PageError
 from mainblock.models.weights import load_models
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
+from mainblock.pipelines.results import Question
 
 MIN_SHARE = 0.01
 
@@ -62,7 +63,7 @@ def main(folder: str) -> None:
     for module in (mainblock.pipelines.results, mainblock.pipelines.analysis, mainblock.pipelines.render.record):
         timer.watch(module)
     read, decode = timer.timed("read_archive", next), timer.timed("decode_body", decode_body)
-    analyse = timer.timed("JSON and the rest", mainblock.pipelines.results.analyse_page)
+    analyse = timer.timed("JSON and the rest", mainblock.pipelines.results.analyse_pages)
     for path in find_archives(folder):
         captures = read_archive(path)
         while capture := read(captures, None):
@@ -70,7 +71,7 @@ def main(folder: str) -> None:
                 pages += 1
                 try:
                     body = decode(capture.body, capture.content_encoding, capture.chunked)
-                    analyse(FetchedPage(capture.url, body, capture.content_type), options, "")
+                    analyse(options, "", [Question(FetchedPage(capture.url, body, capture.content_type))])
                 except PageError as error:
                     print(f"{capture.url}: {error}", file=sys.stderr)
     total = sum(timer.seconds.values())

@@ -7,7 +7,8 @@ import re
 from scrapy.settings import BaseSettings, default_settings
 from scrapy.utils.conf import closest_scrapy_cfg
 
-from mainblock.pipelines.options import OptionError
+from mainblock.pipelines.options import TRUTH, OptionError
+from mainblock.pipelines.options import flag as flag
 
 logger = logging.getLogger("mainblock")
 
@@ -16,13 +17,6 @@ _WITHOUT_EFFECT = {
     "HTTPERROR_ALLOW_ALL": "a page with an error status is always stored as a failure",
     "HTTPERROR_ALLOWED_CODES": "a page with an error status is always stored as a failure",
 }
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-
-
-def flag(name: str, value: object) -> bool:
-    if (truth := _TRUTH.get(str(value).strip().lower())) is None:
-        raise OptionError(f"{name}: unknown value {value!r}; use true or false")
-    return truth
 
 
 def count(name: str, value: object) -> int:
@@ -53,7 +47,7 @@ def check_scrapys_settings(settings: BaseSettings) -> None:
 def warn_of_idle_settings(settings: BaseSettings) -> None:
     """These few of Scrapy's settings cannot keep their meaning."""
     for name, reason in _WITHOUT_EFFECT.items():
-        if settings.get(name) and _TRUTH.get(str(settings[name]).lower(), True):
+        if settings.get(name) and TRUTH.get(str(settings[name]).lower(), True):
             logger.warning("%s has no effect here: %s", name, reason)
 
 

@@ -34,6 +34,8 @@ class FetchedPage:
     survey: Survey | None = field(default=None, repr=False)
     size: int = 0
     """Of a body that `decode` gets from elsewhere."""
+    is_capture: bool = False
+    """From an archive, so it will never have another version."""
     is_document: bool = False
     """A PDF or an office file, and no HTML."""
     linked_from: str | None = None

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mainblock.pipelines.selectors import Selectors
 
 FORMATS = ("text", "markdown", "xhtml")
+TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 class OptionError(MainblockError, ValueError):
@@ -32,6 +33,7 @@ class Options:
     model_dir: str | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
     selectors: Mapping[str, "Selectors"] = field(default_factory=dict)
+    site_templates: bool = True
 
     @property
     def signature(self) -> str:
@@ -45,7 +47,7 @@ class Options:
 
 
 def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str = "text,markdown") -> Options:
-    """Check the spider arguments and the settings EXTRACTION, MODEL_DIR, STAGE1_THRESHOLDS and SELECTORS."""
+    """Check the spider arguments and the settings EXTRACTION, MODEL_DIR, STAGE1_THRESHOLDS, SELECTORS and so on."""
     model_dir = settings.get("MODEL_DIR")
     return Options(
         keep_all=_choice("keep", keep, ("topic", "all")) == "all",
@@ -54,12 +56,19 @@ def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str 
         model_dir=str(Path(model_dir).expanduser().absolute()) if model_dir else None,
         thresholds=_thresholds(settings.get("STAGE1_THRESHOLDS")),
         selectors=_selectors(settings.get("SELECTORS")),
+        site_templates=flag("SITE_TEMPLATES", settings.get("SITE_TEMPLATES", True)),
     )
 
 
 def read_limits(settings: Mapping[str, Any]) -> Limits:
     usual = Limits()
     return Limits(number(settings, "PAGE_SECONDS", usual.seconds), number(settings, "PAGE_MEGABYTES", usual.megabytes))
+
+
+def flag(name: str, value: object) -> bool:
+    if (truth := TRUTH.get(str(value).strip().lower())) is None:
+        raise OptionError(f"{name}: unknown value {value!r}; use true or false")
+    return truth
 
 
 def number(settings: Mapping[str, Any], name: str, default: float = 0, least: float = 0) -> float:

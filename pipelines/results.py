@@ -1,6 +1,12 @@
-"""What a pool process makes of a fetched page: the visit that the store keeps."""
+"""What a pool process makes of a fetched page: the visit that the store keeps.
 
+The analysis is imported inside the functions, so that only the pool's processes pay for loading it.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from typing import NamedTuple
 
 from mainblock.models.errors import NoContent, PageError
 from mainblock.pipelines.items import FetchedPage
@@ -9,53 +15,82 @@ from mainblock.pipelines.record import Record
 from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, SKIPPED, TOPIC, Content, Visit, hash_body
 
 
-def analyse_pages(options: Options, signature: str, pages: list[FetchedPage]) -> list[Visit]:
-    """One task of the pool."""
-    visits = []
-    for page in pages:
-        try:
-            visits.append(analyse_page(page, options, signature))
-        except PageError as error:
-            visits.append(visit_without_content(page, error))
-    return visits
+class Question(NamedTuple):
+    page: FetchedPage
+    template: bytes | None = None
+    may_wait: bool = False
+    """Whether the page would wait for a template, should it fit no layout."""
 
 
-def analyse_page(page: FetchedPage, options: Options, signature: str) -> Visit:
-    """All of a page's costly work, down to the JSON that the store keeps."""
-    # Imported here, so that only the pool's processes pay for loading the analysis.
-    from mainblock.models.page.document import parse
-    from mainblock.pipelines.analysis import analyse
-    from mainblock.pipelines.store.content import content_of
+class Result(NamedTuple):
+    visit: Visit
+    observation: bytes | None = None
+    """What a page that is to wait tells of its site. Without one, the result is final."""
 
-    body = page.content()
+
+def analyse_pages(options: Options, signature: str, questions: list[Question]) -> list[Result]:
+    """One task of the pool: all of its pages' costly work, down to the JSON that the store keeps."""
     # Versions are compared by their text, even where the user wants other formats only.
     keeps_text = "text" in options.formats
     options = options if keeps_text else replace(options, formats=(*options.formats, "text"))
-    if page.is_document:
-        return _read_document(page, body, options, signature, keeps_text)
+    results = []
+    for question in questions:
+        try:
+            read = _read_document if question.page.is_document else _analyse_page
+            results.append(read(question, options, signature, keeps_text))
+        except PageError as error:
+            results.append(Result(visit_without_content(question.page, error)))
+    return results
+
+
+def learn(observations: Sequence[bytes], known: bytes | None) -> bytes | None:
+    from mainblock.models.site.learning import learn_template
+
+    return learn_template(observations, known)
+
+
+def _analyse_page(question: Question, options: Options, signature: str, keeps_text: bool) -> Result:
+    from mainblock.models.page.document import parse
+    from mainblock.models.site.template import read_template
+    from mainblock.pipelines.analysis import examine, record_of
+    from mainblock.pipelines.store.content import content_of
+
+    page, template, may_wait = question
+    body = page.content()
     document = parse(body, page.url, page.content_type)
-    if page.survey:
-        record, findings = page.survey(document, lambda: analyse(document, options, page.fetched_at))
-    else:
-        record, findings = analyse(document, options, page.fetched_at), None
-    is_kept = record["is_topic"] or options.keep_all
+    analyse = cache(partial(examine, document, options, read_template(template) if template else ()))
+    record, findings = (page.survey or _no_survey)(document, lambda: record_of(analyse(), options, page.fetched_at))
+    analysis = analyse()
     content = content_of(
-        record, signature, is_kept, findings, body_hash=hash_body(body), root=document.root, keeps_text=keeps_text
+        record,
+        signature,
+        record["is_topic"] or options.keep_all,
+        findings,
+        body_hash=hash_body(body),
+        layout=analysis.layout,
+        root=None if page.is_capture else document.root,
+        keeps_text=keeps_text,
     )
-    return _visit_with(page, record, content)
+    visit = replace(_visit_with(page, record, content), wall=analysis.verdict.wall)
+    return Result(visit, analysis.observation() if may_wait else None)
 
 
-def _read_document(page: FetchedPage, body: bytes, options: Options, signature: str, keeps_text: bool) -> Visit:
+def _no_survey(_: object, analyse: Callable[[], Record]) -> tuple[Record, bytes | None]:
+    return analyse(), None
+
+
+def _read_document(question: Question, options: Options, signature: str, keeps_text: bool) -> Result:
     from mainblock.pipelines.documents.reader import read_document
     from mainblock.pipelines.store.content import content_of
 
+    page = question.page
+    body = page.content()
     try:
         record = read_document(body, page.url, options.formats, page.fetched_at, page.link_text, page.linked_from)
     except PageError as error:
-        return replace(visit_without_content(page, error), file_hash=hash_body(body))
-    return _visit_with(
-        page, record, content_of(record, signature, True, body_hash=hash_body(body), keeps_text=keeps_text)
-    )
+        return Result(replace(visit_without_content(page, error), file_hash=hash_body(body)))
+    content = content_of(record, signature, True, body_hash=hash_body(body), keeps_text=keeps_text)
+    return Result(_visit_with(page, record, content))
 
 
 def _visit_with(page: FetchedPage, record: Record, content: Content) -> Visit:

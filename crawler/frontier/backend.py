@@ -175,6 +175,9 @@ class Backend(Protocol):
     def write_note(self, name: str, value: bytes) -> None:
         """Share something for the rest of the pass, such as a robots.txt."""
 
+    def claim_note(self, name: str, value: bytes) -> bytes:
+        """Write a note unless there is one, and give the one that stands."""
+
     def forget(self) -> bool: ...
 
     def close(self) -> None: ...

@@ -8,6 +8,8 @@ class News(StrEnum):
 
     STORE = "store"
     """A store takes part in the pass: its id, and where it is."""
+    TEMPLATE = "template"
+    """A site has a new template: its hash, and the site."""
     DAMAGE = "damage"
     """Some of the input cannot be read: where, and why."""
     SITE = "site"

@@ -126,6 +126,11 @@ class RedisBackend:
         with self._errors():
             self._redis.hset(f"{self._prefix}notes", name, value)
 
+    def claim_note(self, name: str, value: bytes) -> bytes:
+        with self._errors():
+            self._redis.hsetnx(f"{self._prefix}notes", name, value)
+        return self.read_note(name) or value
+
     def forget(self) -> bool:
         return bool(self._step("forget", self._crawl))
 

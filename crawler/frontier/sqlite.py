@@ -160,6 +160,10 @@ class SqliteBackend:
     def write_note(self, name: str, value: bytes) -> None:
         self._run("INSERT OR REPLACE INTO queue_notes VALUES (:crawl, :name, :value)", name=name, value=value)
 
+    def claim_note(self, name: str, value: bytes) -> bytes:
+        self._run("INSERT OR IGNORE INTO queue_notes VALUES (:crawl, :name, :value)", name=name, value=value)
+        return self.read_note(name) or value
+
     def forget(self) -> bool:
         if self._name not in self.crawl_names():
             return False

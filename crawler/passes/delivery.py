@@ -17,6 +17,16 @@ from mainblock.pipelines.store_pipeline import StorePipeline
 
 UNVISITED = "not visited: the pass reached its cap"
 DROPPED = "dropped by an item pipeline"
+BYTES_PER_PAGE = 2**20
+"""A large page counts as several in the backlog, so that few of them are in memory at once."""
+
+
+@dataclass(slots=True)
+class _Load:
+    """How many of a lease's pages and outcomes are under way, and how many wait for a template."""
+
+    busy: int
+    waiting: int = 0
 
 
 @dataclass(slots=True)
@@ -24,6 +34,7 @@ class _Passage:
     """What has become of a page on its way down the item pipelines."""
 
     lease: Lease
+    weight: int
     stored: Visit | None = None
     is_refused: bool = False
     """By its source's review."""
@@ -37,17 +48,26 @@ class Delivery:
         self._crawler = crawler
         self._frontier = frontier
         self._source = source
+        self._analysis = analysis
         self._storage = storage
         self._tickets = itertools.count(1)
         self._passages: dict[int, _Passage] = {}
-        self._unstored = 0
-        analysis.review = self._review
+        self._loads: dict[Lease, _Load] = {}
+        self._idle: set[Lease] = set()
+        self.backlog = 0
+        """How many pages are in the pool or on their way to the store. A source takes no more work while it is high."""
+        self.waiting = 0
+        """How many pages wait for a template. They are no backlog, since they wait for more work."""
         storage.on_stored = self._note_stored
 
     @property
-    def backlog(self) -> int:
-        """How many pages and outcomes wait for the pool or the store. A source takes no more work while it is high."""
-        return self._unstored
+    def is_idle(self) -> bool:
+        """Whether all that the leases in hand still do is wait for templates."""
+        return 0 < len(self._idle) == len(self._frontier.in_hand)
+
+    def flush(self) -> None:
+        """No more pages will come soon, so none need wait for them."""
+        self._analysis.flush()
 
     async def settle(self, lease: Lease) -> None:
         """Fetch the lease's pages, store each, and only then acknowledge it. So a kill costs a refetch, and no page."""
@@ -58,6 +78,8 @@ class Delivery:
             if haul.is_whole and len(visits) == len(haul.found):
                 self._acknowledge(lease, haul, visits)
         finally:
+            self._loads.pop(lease, None)
+            self._idle.discard(lease)
             self._source.let_go(lease)
 
     async def set_aside(self, lease: Lease, cause: str) -> None:
@@ -73,8 +95,9 @@ class Delivery:
 
     async def _deliver_all(self, lease: Lease, haul: Haul) -> list[Visit]:
         """The visits that were stored."""
-        self._unstored += len(haul.found)
-        if len(haul.found) == 1:  # spares a task
+        self._loads[lease] = _Load(len(haul.found))
+        self.backlog += sum(map(_weight, haul.found))
+        if haul.size is None and len(haul.found) == 1:  # spares a task
             return [visit] if (visit := await self._deliver(lease, haul.found[0])) else []
         # An error waits for the other pages, since the source may free their bodies once the lease has ended.
         results = await asyncio.gather(*(self._deliver(lease, each) for each in haul.found), return_exceptions=True)
@@ -94,12 +117,12 @@ class Delivery:
             await self._storage.save(found)
             return found
         finally:
-            self._unstored -= 1
-            self._frontier.has_changes.set()
+            self.backlog -= _weight(found)
+            self._shift(lease, busy=-1)
 
     async def _send(self, lease: Lease, item: FetchedPage | AnalysedPage, if_dropped: Visit) -> Visit | None:
         """Send an item through the item pipelines and the feeds."""
-        passage = self._passages[item.ticket] = _Passage(lease)
+        passage = self._passages[item.ticket] = _Passage(lease, _weight(item))
         try:
             await send_item(self._crawler, item)
         finally:
@@ -113,7 +136,7 @@ class Delivery:
             await self._storage.save(if_dropped)
         return passage.stored or if_dropped
 
-    async def _review(self, ticket: int, visit: Visit) -> Visit | None:
+    async def review(self, ticket: int, visit: Visit) -> Visit | None:
         if (passage := self._passages.get(ticket)) is None:
             return visit  # a page that a user's pipeline has made
         reviewed = None
@@ -123,6 +146,24 @@ class Delivery:
             passage.error = error
         passage.is_refused = reviewed is None
         return reviewed
+
+    def note_waiting(self, ticket: int, is_waiting: bool) -> None:
+        if passage := self._passages.get(ticket):
+            step = 1 if is_waiting else -1
+            self.waiting += step
+            self.backlog -= step * passage.weight
+            self._shift(passage.lease, busy=-step, waiting=step)
+
+    def _shift(self, lease: Lease, busy: int, waiting: int = 0) -> None:
+        load = self._loads[lease]
+        load.busy += busy
+        load.waiting += waiting
+        if load.busy or not load.waiting:
+            self._idle.discard(lease)
+        elif lease not in self._idle:
+            self._idle.add(lease)
+            self._frontier.vouch(lease)
+        self._frontier.has_changes.set()
 
     def _note_stored(self, item: AnalysedPage) -> None:
         if passage := self._passages.get(item.ticket):
@@ -137,3 +178,7 @@ class Delivery:
             self._frontier.fail(lease, visits[-1].cause or "")
         else:
             self._frontier.acknowledge(lease, amount=int(visits[-1].outcome != SKIPPED))
+
+
+def _weight(found: FetchedPage | AnalysedPage | Visit) -> int:
+    return 1 + (found.size + len(found.body)) // BYTES_PER_PAGE if isinstance(found, FetchedPage) else 1

@@ -11,6 +11,7 @@ from typing import Self
 
 from scrapy.crawler import Crawler
 
+from mainblock.crawler.passes.delivery import Delivery
 from mainblock.crawler.passes.worker import Worker
 from mainblock.pipelines.documents.kinds import DOCUMENT
 from mainblock.pipelines.store import FAILED, NON_TOPIC, OUTCOMES, SKIPPED, TOPIC
@@ -25,9 +26,10 @@ _ERASE_LINE = "\r\x1b[K"
 
 
 class Progress:
-    def __init__(self, crawler: Crawler, worker: Worker, left: Callable[[], str]) -> None:
+    def __init__(self, crawler: Crawler, worker: Worker, delivery: Delivery, left: Callable[[], str]) -> None:
         self._stats = crawler.stats
         self._worker = worker
+        self._delivery = delivery
         self._is_live = sys.stderr.isatty() and crawler.settings.getbool("LOG_ENABLED")
         self._left = left
         self._samples = deque([(time.monotonic(), 0)], maxlen=round(LOG_SECONDS / TICK_SECONDS))
@@ -58,14 +60,15 @@ class Progress:
 
     def _describe(self) -> str:
         counts = {outcome: self._stats.get_value(f"outcomes/{outcome}", 0) for outcome in OUTCOMES}
-        pages = counts[TOPIC] + counts[NON_TOPIC]
+        stored, waiting = counts[TOPIC] + counts[NON_TOPIC], self._delivery.waiting
+        pages = stored + waiting
         then, pages_then = self._samples[0]
         self._samples.append((time.monotonic(), pages))
         rate = self._worker.frontier.ask.rate = round((pages - pages_then) / (time.monotonic() - then), 2)
-        return (
-            f"{pages:,} pages, {counts[TOPIC] / max(pages, 1):.0%} topic, {rate:,.1f}/s, "
-            f"{counts[SKIPPED]:,} skipped, {counts[FAILED]:,} failed, {self._left()} left"
-        )
+        shares = [f"{counts[TOPIC] / stored:.0%} topic"] if stored else []
+        shares += [f"{waiting:,} waiting for a template"] if waiting else []
+        rest = f"{rate:,.1f}/s, {counts[SKIPPED]:,} skipped, {counts[FAILED]:,} failed, {self._left()} left"
+        return ", ".join([f"{pages:,} pages", *shares, rest])
 
     def _erase(self, _: object = None) -> bool:
         if self._is_live:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Coroutine
 from contextlib import suppress
 from itertools import islice
@@ -19,6 +20,8 @@ logger = logging.getLogger("mainblock")
 POLL_SECONDS = 0.05
 """How soon a worker with room asks again whether other workers have queued or freed something."""
 UNVISITED_AT_ONCE = 500
+GRACE_SECONDS = 3
+"""How long pages wait for a template when only other workers could still find more."""
 
 
 class Worker:
@@ -33,6 +36,7 @@ class Worker:
         self._turn_ended = asyncio.Event()
         self._failure: BaseException | None = None
         self._heard = 0
+        self._busy_at = 0.0
 
     async def introduce(self) -> None:
         """A first turn that takes no work."""
@@ -91,7 +95,12 @@ class Worker:
         return max(0, self._source.room())
 
     async def _take_turn(self, want: int) -> None:
+        was_idle = self._delivery.is_idle
         leases, self.reply = await self.frontier.exchange(want)
+        if not (was_idle and self._delivery.is_idle):
+            self._busy_at = time.monotonic()
+        elif self._expects_no_work():
+            self._delivery.flush()
         if len(self.frontier.news) > self._heard:
             for line in list(islice(self.frontier.news, self._heard, None)):
                 self._heard += 1
@@ -103,6 +112,15 @@ class Worker:
                 self._spawn(self._handle(lease), [lease])
         ended, self._turn_ended = self._turn_ended, asyncio.Event()
         ended.set()
+
+    def _expects_no_work(self) -> bool:
+        """For a worker whose pages all wait for more pages, and which has just told the frontier all their links."""
+        reply, cap = self.reply, self.frontier.ask.cap
+        if self._is_stopping() or reply.is_capped or self.frontier.away:
+            return True
+        if reply.queued and not 0 < cap <= reply.amount + reply.leased:
+            return False
+        return reply.leased <= len(self.frontier.in_hand) or time.monotonic() - self._busy_at > GRACE_SECONDS
 
     async def _rest(self) -> None:
         """Sleep until there is something to tell or to ask, or the leases are due for renewal."""

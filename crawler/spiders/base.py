@@ -21,6 +21,7 @@ from mainblock.crawler.frontier.location import open_backend
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Entrance, Frontier, Lease, Work
 from mainblock.crawler.frontier.schedule import Manners
+from mainblock.crawler.passes.colleagues import FrontierColleagues, site_in_news
 from mainblock.crawler.passes.delivery import Delivery
 from mainblock.crawler.passes.feeds import Feeds
 from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor, send_item
@@ -58,6 +59,8 @@ class FrontierSpider(Spider):
     crawl: str
     given: dict[str, str]
     reads_documents: bool
+    has_fixed_order = False
+    """Whether the same input always gives the same pages in the same order."""
     manners = Manners()
     input_signature = ""
     is_trouble_lasting = False
@@ -144,7 +147,9 @@ class FrontierSpider(Spider):
         return True
 
     async def hear(self, news: News, text: str) -> None:
-        if news is News.STORE:
+        if news is News.TEMPLATE:
+            await self.analysis.catch_up(site_in_news(text))
+        elif news is News.STORE:
             store_id, whereabouts = text.split(" ", 1)
             self.storage.crawl.stores[store_id] = whereabouts
             if not self.worker.reply.is_finished:
@@ -192,7 +197,7 @@ class FrontierSpider(Spider):
         try:
             self._find_components()
             if await self._join():
-                with Progress(self.crawler, self.worker, self.left):
+                with Progress(self.crawler, self.worker, self.delivery, self.left):
                     await self.worker.run()
                 if self.worker.reply.is_finished:
                     for record in await self.storage.settle():
@@ -237,6 +242,8 @@ class FrontierSpider(Spider):
         started = datetime.fromtimestamp(status.started, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         self.storage.crawl = Crawl(self.crawl, self.name, status.current.id, started, is_shared=is_shared)
         self.storage.share = self._share()
+        colleagues = FrontierColleagues(self.frontier) if is_shared else None
+        await self.analysis.serve(self.delivery, self.has_fixed_order, colleagues)
         self.frontier.announce(News.STORE, f"{self.storage.store.id} {self.storage.store.whereabouts}")
         await self.worker.introduce()
         if self.worker.reply.is_finished:

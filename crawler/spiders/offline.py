@@ -27,6 +27,7 @@ class OfflineSpider(FrontierSpider):
     """A document is first stored as a skip. It is read after all pages, when it is known which of them links it."""
 
     defaults: ClassVar[dict[str, str]] = {**FrontierSpider.defaults, "path": ""}
+    has_fixed_order = True
     has_history = True
     """A first run need not ask the store about each page."""
     _recalling = 0

@@ -143,6 +143,7 @@ class WarcSpider(OfflineSpider):
             fetched_at=found.date,
             decode=partial(take_body, body, found.content_encoding, found.chunked),
             size=body.length,
+            is_capture=True,
             is_document=part.kind == DOCUMENT_CAPTURE,
         )
 

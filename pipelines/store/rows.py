@@ -86,6 +86,8 @@ class Visit:
     """`hash_body` of a document that was fetched but gave no record, such as a scan."""
     entries: Sequence[tuple[str, str | None, str]] = ()
     """What a list says of the pages that it links: each one's key, date and title."""
+    wall: str | None = None
+    """What the analysis took the page for, if it only stands in the way of one, such as a check for robots."""
     visited_at: str = field(default_factory=lambda: now("microseconds"))
 
 

@@ -30,7 +30,7 @@ def test_a_killed_crawl_resumes_at_once_and_its_feed_has_each_page_once(user, se
     site = serve(tree(PAGES), latency=0.03)
     options = {"url": site.url + story(0), "LEASE_SECONDS": 3600}
     run = user.start_crawl(option, feed, **options)
-    wait_until(lambda: len(site.hits) > 50)
+    wait_until(lambda: (user.folder / feed).exists() and (user.folder / feed).read_bytes().count(b"/news/") > 50)
     pool = psutil.Process(run.process.pid).children()
     run.kill()
     wait_until(lambda: pool and all(map(is_gone, pool)))

@@ -193,4 +193,4 @@ def test_a_terminal_shows_live_progress(user, serve):
     env = {**user.env, "SCRAPY_SETTINGS_MODULE": "mainblock.crawler.settings"}
     subprocess.run(command, cwd=user.folder, env=env, stderr=terminal, check=True, timeout=120)
     shown = os.read(screen, 2**16).decode()
-    assert "\r\x1b[K1 pages, 100% topic" in shown and "URLs left" in shown and "3 topic" in shown
+    assert "\r\x1b[K1 pages, 1 waiting for a template" in shown and "URLs left" in shown and "3 topic" in shown
