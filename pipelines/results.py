@@ -9,6 +9,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from mainblock.models.errors import NoContent, PageError
+from mainblock.models.page.robots import read_marks
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
 from mainblock.pipelines.record import Record
@@ -61,6 +62,8 @@ def _analyse_page(question: Question, options: Options, signature: str, keeps_te
     analyse = cache(partial(examine, document, options, read_template(template) if template else ()))
     record, findings = (page.survey or _no_survey)(document, lambda: record_of(analyse(), options, page.fetched_at))
     analysis = analyse()
+    if page.robots_headers:
+        record["robots"] = read_marks([*record["robots"], *page.robots_headers])
     content = content_of(
         record,
         signature,

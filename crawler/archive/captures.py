@@ -18,7 +18,15 @@ from mainblock.crawler.archive.records import (
     parse_headers,
     read_records,
 )
-from mainblock.crawler.bodies import MAX_BODY_BYTES, declares_type, decode_body, ends_whole, is_html, too_large
+from mainblock.crawler.bodies import (
+    MAX_BODY_BYTES,
+    declares_type,
+    decode_body,
+    ends_whole,
+    is_html,
+    media_type,
+    too_large,
+)
 from mainblock.models.errors import PageError
 from mainblock.models.page.urls import escape_controls
 from mainblock.pipelines.documents.kinds import DOCUMENT, SNIFFED_BYTES, is_document
@@ -46,6 +54,7 @@ class Capture:
     skip: str | None
     failure: str | None
     position: str
+    robots_headers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,10 @@ class _Response:
     @property
     def chunked(self) -> bool:
         return "chunked" in self.headers.get("transfer-encoding", "").lower()
+
+    @property
+    def content_type(self) -> str | None:
+        return media_type(self.headers.get("content-type", ""))
 
     @property
     def encoding(self) -> str | None:
@@ -135,7 +148,7 @@ def _make_capture(record: ArchiveRecord, name: str, position: str, documents: bo
     if url.startswith("<") and url.endswith(">"):  # as the grammar of WARC 1.0 had it, and wget writes it
         url = url[1:-1]
     response = _read_response(record)
-    content_type = response.headers.get("content-type")
+    content_type = response.content_type
     if not url.lower().startswith(("http:", "https:")) and not (url and is_html(content_type, b"")):
         return None
     failure = None
@@ -158,6 +171,7 @@ def _make_capture(record: ArchiveRecord, name: str, position: str, documents: bo
         skip=skip,
         failure=failure,
         position=position,
+        robots_headers=tuple(response.headers.get("x-robots-tag", "").splitlines()),
     )
 
 
@@ -187,7 +201,7 @@ def _why_no_content(record: ArchiveRecord) -> str | None:
 def _why_no_page(response: _Response, url: str) -> str | None:
     if response.status not in _WITH_CONTENT:
         return f"status {response.status}"
-    content_type, body = response.headers.get("content-type"), response.body
+    content_type, body = response.content_type, response.body
     # Decoding is the pool's work. It is done here only for the rare body that may be empty or has no type.
     if len(body) < 64 or not declares_type(content_type):
         with suppress(PageError):

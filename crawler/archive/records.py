@@ -29,6 +29,7 @@ _NEXT_START = re.compile(rb"WARC/[01]\.\d\d?\r?\n[\w-]{1,40}:|(?<![^\n])" + _ARC
 # A blank line, or the next record if this one is cut inside its headers. A URL may end in /WARC/1.0 and be neither.
 _WARC_HEAD_END = re.compile(rb"\n\r?\n|WARC/(?<![/=]WARC/)[01]\.\d\d?\r?\n")
 _GAP = re.compile(rb"(?:\xef\xbb\xbf|[\r\n\0]){0,4096}")
+_JOINED_BY = {"content-encoding": ", ", "transfer-encoding": ", ", "content-type": ", ", "x-robots-tag": "\n"}
 _PARSER = StatusAndHeadersParser([], verify=False)
 
 
@@ -86,12 +87,12 @@ def read_records(stream: Stream) -> Iterator[ArchiveRecord | Gap]:
 
 
 def parse_headers(head: bytes) -> dict[str, str]:
-    """WARC or HTTP headers by lower-case name. Encodings add up; of other repeats the last counts."""
+    """WARC or HTTP headers by lower-case name. Of most repeats the last counts."""
     headers: dict[str, str] = {}
     for name, value in _PARSER.parse(BytesIO(head)).headers:
         name = name.lower()
-        if name in ("content-encoding", "transfer-encoding") and name in headers:
-            value = f"{headers[name]}, {value}"
+        if name in _JOINED_BY and name in headers:
+            value = f"{headers[name]}{_JOINED_BY[name]}{value}"
         headers[name] = value
     return headers
 

@@ -19,7 +19,7 @@ from mainblock.pipelines.documents.kinds import DOCUMENT
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.results import visit_without_content
-from mainblock.pipelines.store import SKIPPED, Visit
+from mainblock.pipelines.store import FAILED, SKIPPED, Visit
 
 FILE, DOCUMENT_FILE = "file", "document"
 GONE = "no longer in the folder"
@@ -75,7 +75,12 @@ class FilesSpider(OfflineSpider):
         return await self.haul([page])
 
     async def review(self, lease: Lease, visit: Visit) -> Visit:
-        return replace(visit, detail=lease.work.url) if visit.cause == DOCUMENT else visit
+        if visit.cause == DOCUMENT:
+            return replace(visit, detail=lease.work.url)
+        # A mirror that was brought up to date while the site blocked it must not cost the stored articles.
+        if visit.wall and self.has_history and (known := await self.storage.recall(visit.key)) and known.is_topic:
+            return Visit(visit.key, visit.url, FAILED, "a block page", visit.wall)
+        return visit
 
     def visit_of(self, work: Work, outcome: str, cause: str) -> Visit:
         return Visit(self._url_of(work), self._url_of(work), outcome, cause)

@@ -144,6 +144,7 @@ class WarcSpider(OfflineSpider):
             decode=partial(take_body, body, found.content_encoding, found.chunked),
             size=body.length,
             is_capture=True,
+            robots_headers=found.robots_headers,
             is_document=part.kind == DOCUMENT_CAPTURE,
         )
 

@@ -52,11 +52,13 @@ def test_each_file_of_a_mirror_has_an_outcome_under_its_url_and_a_second_pass_re
     }
 
     (mirror / "news/2025/LOUD.HTM").write_text(article(30))
+    (mirror / pages[0]).write_text("<title>Access denied</title><h1>Access denied</h1>")
     (mirror / "news/2025/view.php?id=3").unlink()
     user.run("crawl", "files", "-O", "pages.jsonl", path="mirror", base_url=BASE, POOL_SIZE=1)
     rows = {row.url.removeprefix(BASE): row for row in user.rows()}
-    assert [path for path in pages if rows[path].detail != "not modified"] == pages[1:3]
-    assert rows[pages[2]].removed_at and len(user.records()) == len(pages) - 1
+    assert [path for path in pages if rows[path].detail != "not modified"] == pages[:3]
+    assert rows[pages[2]].removed_at and len(user.records()) == len(pages) - 2
+    assert rows[pages[0]].cause == "a block page" and rows[pages[0]].record["is_topic"]
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,11 @@ import gzip
 
 import pytest
 
+import mainblock
 from mainblock.crawler.archive import Recorder, read_archive
 from mainblock.crawler.archive.shelves import read_part, take_body
 from mainblock.pipelines.pool.children import shared_file
+from tests.crawler.archive.builders import http, warc
 from tests.support.servers import wait_until
 from tests.support.sites import article, story
 
@@ -34,6 +36,18 @@ def test_each_capture_has_an_outcome_and_a_second_run_gives_the_whole_again(user
         assert "1 status 404" in user.crawl("-O", "pages.jsonl", path="in/*.gz").log
         assert user.paths() == [story(1), story(1), story(2)] and len(user.rows()) == 4
     assert {record["fetched_at"] for record in user.records()} == {"2025-03-18T08:00:00Z"}
+
+
+def test_a_capture_is_read_by_all_its_headers_and_a_later_block_page_does_not_hide_it(user):
+    url = f"http://example.com{story(1)}"
+    body = article(1).replace("<h1>", "<h1>Привет ").replace("<title>", "<title>Привет ").encode("koi8-r")
+    headers = "Content-Type: text/html", "X-Robots-Tag: otherbot: noindex", "X-Robots-Tag: noai"
+    first = http(body, *headers, status="203 Changed", content_type="text/html; charset=koi8-r")
+    blocked = http(b"<title>Access denied</title><h1>Access denied</h1>")
+    (user.folder / "a.warc").write_bytes(warc(url, first) + warc(url, blocked))
+    user.crawl(path="a.warc")
+    [record] = mainblock.records(store=user.folder / "mainblock.db")
+    assert record["title"].startswith("Привет") and record["robots"] == ["noai"]
 
 
 def test_a_cut_file_gives_what_it_holds_and_a_non_zero_status(user):
