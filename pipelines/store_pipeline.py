@@ -1,7 +1,7 @@
 """The second item pipeline: an AnalysedPage is stored, and leaves as its record."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, Self
 
@@ -77,8 +77,14 @@ class StorePipeline:
 
     async def emitted_after(self, after: int) -> list[StoredPage]:
         """The next few pages that belong in this worker's feeds, behind the page with this id."""
-        share = self.share if self.crawl.is_shared else None
-        return await self.call(lambda: self.store.emitted_after(self.crawl, after, share, self.changed_only))
+        return await self.call(lambda: self._emitted_after(after))
+
+    def emitted(self) -> Iterator[Record]:
+        """All their records, as they are now. This blocks."""
+        after = 0
+        while pages := self._emitted_after(after):
+            yield from (page.record for page in pages)
+            after = pages[-1].id
 
     async def note_delivery(self, of_this_pass: bool = True) -> None:
         if self.changed_only:
@@ -96,6 +102,10 @@ class StorePipeline:
         if record is None:
             raise DropItem(f"stored as {item.visit.outcome}, with nothing new to emit", log_level="DEBUG")
         return read_record(record)
+
+    def _emitted_after(self, after: int) -> list[StoredPage]:
+        share = self.share if self.crawl.is_shared else None
+        return self.store.emitted_after(self.crawl, after, share, self.changed_only)
 
     async def _save_all(self, visits: list[Visit]) -> list[str | None]:
         records = await self.call(lambda: self.store.save(self.crawl, visits, self.share, self.changed_only))

@@ -18,7 +18,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, FileFeedStorage, ItemFilter
 
-from mainblock.crawler.passes.item_processor import send_item
+from mainblock.crawler.passes.item_processor import item_processor, send_item
+from mainblock.models.errors import MainblockError
 from mainblock.pipelines.export.output import put_in_place
 from mainblock.pipelines.export.tails import LINE_FORMATS, mend_tail, read_rows
 from mainblock.pipelines.options import OptionError
@@ -112,9 +113,11 @@ class Feeds(FeedExporter):
                 await super().close_spider(self.crawler.spider)
             if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
                 raise OSError("it could not be stored; `export` can write it from the store")
+            if is_done and not self._is_broken:
+                self._export_again()
             written = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or is_done]
             return [] if self._is_broken else [self._publish(slot, is_done) for slot in written]
-        except OSError as error:
+        except (OSError, MainblockError) as error:
             self._break(error)
             return []
         finally:
@@ -135,6 +138,20 @@ class Feeds(FeedExporter):
                 if path.exists():
                     draft.touch()
                     shutil.copymode(path, draft)
+
+    def _export_again(self) -> None:
+        """Records that a list has dated after they were written are put right, where `export` gives the same file."""
+        storage = self.crawler.get_item_pipeline(StorePipeline)
+        pipelines = item_processor(self.crawler).middlewares
+        if not storage or not storage.store.completed_late or pipelines[-1] is not storage:
+            return
+        from mainblock.pipelines.export.job import write_records
+
+        given = self.settings.getdict("FEEDS")
+        for slot in filter(_overwrites, self._own_files):
+            is_plain = slot.uri_template in given and given[slot.uri_template].keys() <= {"format", "mode", "overwrite"}
+            if is_plain and not slot.feed_options["batch_item_count"]:
+                write_records(storage.emitted(), f"{_path(slot)}:{slot.format}", False, self.settings)
 
     def _publish(self, slot: FeedSlot, is_done: bool) -> str:
         path = _path(slot)

@@ -21,8 +21,8 @@ _LACKS_SOMETHING = (
 )
 
 
-def note_entries(database: Database, crawl: str, visits: Sequence[Visit]) -> None:
-    """Keep the entries of these lists, and complete the records that are stored already."""
+def note_entries(database: Database, crawl: str, visits: Sequence[Visit]) -> int:
+    """Keep the entries of these lists, and complete the records that are stored already. Gives their number."""
     entries = [
         (crawl, storable_key(key), published, storable_text(title) or None)
         for visit in visits
@@ -30,6 +30,7 @@ def note_entries(database: Database, crawl: str, visits: Sequence[Visit]) -> Non
     ]
     entries.sort(key=lambda entry: entry[1])  # Workers that lock rows in one order cannot deadlock.
     database.run_many(_KEEP_FIRST, entries)
+    completed = 0
     for start in range(0, len(entries), _KEYS_AT_ONCE):
         keys = [entry[1] for entry in entries[start : start + _KEYS_AT_ONCE]]
         lacking = database.run(
@@ -41,6 +42,8 @@ def note_entries(database: Database, crawl: str, visits: Sequence[Visit]) -> Non
             "UPDATE pages SET record = ?, published = ?, title = ? WHERE crawl = ? AND key = ?",
             [(*_completed(*row), crawl, key) for key, *row in lacking],
         )
+        completed += len(lacking)
+    return completed
 
 
 def complete(database: Database, crawl: str, keys: Sequence[str], visits: Sequence[Visit]) -> list[Visit]:

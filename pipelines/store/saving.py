@@ -80,6 +80,7 @@ class Saving:
         self._share = share
         self._changed_only = changed_only
         self._is_watched = changed_only
+        self.completed_late = 0
         self._arrived: list[tuple[str, str]] = []
         self._changed: list[tuple[str, str]] = []
         self._without_content: list[Row] = []
@@ -92,7 +93,7 @@ class Saving:
             self._is_watched |= bool(self._database.run(watched, [self._crawl.name]))
             rows = self._database.select("pages", _STATE, self._crawl.name, keys)
             states = {key: _State(*rows.get(key, ())) for key in keys}
-            note_entries(self._database, self._crawl.name, visits)
+            self.completed_late = note_entries(self._database, self._crawl.name, visits)
             visits = complete(self._database, self._crawl.name, keys, visits)
             emitted = [self._take(key, visit, states[key]) for key, visit in zip(keys, visits, strict=True)]
             note_arrivals(self._database, self._crawl, self._arrived)

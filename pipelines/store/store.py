@@ -33,6 +33,8 @@ class Store:
         self.database = database
         self.label = database.label
         self.id = ""
+        self.completed_late = 0
+        """How many records took a date or a title from a list after they were stored."""
         self._prefix = ""
 
     @property
@@ -165,7 +167,10 @@ class Store:
         """
         from mainblock.pipelines.store.saving import Saving  # readers need not load what compares pages
 
-        return Saving(self.database, crawl, share, changed_only).save(visits)
+        saving = Saving(self.database, crawl, share, changed_only)
+        emitted = saving.save(visits)
+        self.completed_late += saving.completed_late
+        return emitted
 
     def settle(self, crawl: Crawl, moment: str, share: str = "", changed_only: bool = False) -> list[str]:
         """At the end of a pass, find its moves and replaced attachments. Gives the records that are now due."""
