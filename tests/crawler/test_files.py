@@ -34,7 +34,7 @@ def test_each_file_of_a_mirror_has_an_outcome_under_its_url_and_a_second_pass_re
     write(mirror, {"logo.png": b"\x89PNG", "notes": "words", "empty.html": "", "a.html.orig": article(21)})
     write(user.folder, {"private/secret.html": article(22), "mirror/.git/x.html": article(23)})
     links = {"out.html": "../private/secret.html", "out": "../private", "loop": ".", "broken.html": "gone.html"}
-    for name, target in {**links, "news/2025/same.html": "1.html"}.items():
+    for name, target in {**links, "news/2025/same.html": "通知.html"}.items():
         (mirror / name).symlink_to(target)
     os.mkfifo(mirror / "pipe.html")
 
