@@ -4,6 +4,7 @@ import argparse
 import gc
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -13,6 +14,7 @@ from mainblock.crawler.cli.failures import exit_status, reject
 
 _SETTINGS = "mainblock.crawler.settings"
 _COMMANDS = "mainblock.crawler.commands"
+_ARCHIVE_READER = "mainblock.crawler.archive.shelves"
 _ORDER = ["crawl", "extract", "export", "changes", "report", "show", "status", "forget", "train", "evaluate"]
 _OVERVIEW = """\
 mainblock crawls sites or replays archives, finds the topic pages, and extracts their main content.
@@ -44,11 +46,23 @@ def run() -> None:
         from mainblock.crawler.cli import one_url
 
         _try_without_scrapy(rest, one_url.add_options, one_url.show, lambda url: not url.startswith("-"))
+    elif first == "crawl" and rest and not rest[0].startswith("-"):
+        _get_ahead(rest)
     elif not first.startswith("-"):
         _require_known(first)
     from scrapy.cmdline import execute
 
     execute()
+
+
+def _get_ahead(argv: list[str]) -> None:
+    """Have the pool's processes load on the other cores, while this one loads Scrapy."""
+    from mainblock.pipelines.pool.children import ANALYSIS, start_early, usable_cores
+
+    gc.disable()  # imports make no garbage; `run_spider` turns it on again
+    chosen = re.search(r"POOL_SIZE=(\d{1,3})\b", " ".join(argv))
+    start_early(_ARCHIVE_READER, int(argv[0] == "warc"))
+    start_early(ANALYSIS, (int(chosen[1]) if chosen else 0) or usable_cores())
 
 
 def _commands_in(package: str) -> list[str]:

@@ -21,7 +21,9 @@ def run_spider(process: CrawlerProcessBase, spider: type[Spider] | str, argument
     _quieten_twisted()
     gc.freeze()  # what is imported stays for good, and need not be scanned again and again
     gc.set_threshold(10_000)
+    gc.enable()
     process.start()
+    gc.freeze()  # spares the exit a last scan
     if isinstance(crawling, asyncio.Task) and crawling.done() and not crawling.cancelled():
         crawling.result()
     return crawler

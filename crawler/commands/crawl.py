@@ -12,6 +12,9 @@ from mainblock.crawler.cli.base import PlainCommand
 from mainblock.crawler.cli.failures import NOT_DONE, CommandError
 from mainblock.crawler.cli.launch import is_log_level_chosen, run_spider
 
+_SPIDERS = "mainblock.crawler.spiders"
+_OWN_SPIDERS = ("site", "warc", "files")
+
 
 class Command(PlainCommand, crawl.Command):
     requires_crawler_process = True
@@ -33,6 +36,8 @@ class Command(PlainCommand, crawl.Command):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
+        if self.settings.getlist("SPIDER_MODULES") == [_SPIDERS] and args and args[0] in _OWN_SPIDERS:
+            self.settings.set("SPIDER_MODULES", [f"{_SPIDERS}.{args[0]}"], "project")  # or all of them are imported
         if not is_log_level_chosen(self.settings):
             # Scrapy's account of its own components and stats is for those who ask for a log level.
             self.settings.set("LOG_LEVELS", {"scrapy": "WARNING", **self.settings.getdict("LOG_LEVELS")}, "project")
