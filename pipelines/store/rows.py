@@ -135,7 +135,7 @@ class StoredPage(NamedTuple):
     linked_from: str | None
     status: int | None
     removed_at: str | None
-    """When the page began to answer 404 or 410. Its last record stays."""
+    """When the page was found to be gone. After a 404 or 410, its last record stays."""
     moved_to: str | None
     """The URL under which the page and its history are kept now."""
     signature: str | None

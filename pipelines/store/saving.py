@@ -1,13 +1,14 @@
 """Stores visits, and decides for each whether its page has changed and whether its record is emitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from operator import attrgetter
 
 from mainblock.pipelines.store.database import Database, Row
 from mainblock.pipelines.store.history import keep_versions, note_arrivals, read_wording, wording_before, wording_now
 from mainblock.pipelines.store.listed import complete, note_entries
 from mainblock.pipelines.store.rows import (
+    FAILED,
     IS_ANALYSED,
     NON_TOPIC,
     TOPIC,
@@ -20,6 +21,7 @@ from mainblock.pipelines.store.rows import (
 from mainblock.pipelines.store.wording import Wording, is_same
 
 _GONE_STATUSES = (404, 410)
+_BLOCK_PAGE = "a block page"
 GONE_FILE = "gone"
 """The `file_hash` of a document that has been removed."""
 
@@ -109,11 +111,17 @@ class Saving:
         if state.pass_id == self._crawl.pass_id and is_final and state.visited_at != visit.visited_at:
             return None
         seen = (key, f"{visit.visited_at[:19]}Z")
+        is_withdrawn = False
+        if visit.wall and state.digest and not (is_withdrawn := _says_missing(visit.wall)):
+            # A source that knows its host tells block pages better. This holds for every source.
+            visit = replace(visit, outcome=FAILED, cause=_BLOCK_PAGE, detail=visit.wall, content=None)
         content, record = visit.content, None
         self._watch_file(visit, state)
         if visit.outcome in (TOPIC, NON_TOPIC):
             is_new = state.signature is None
-            content = self._receive(seen, visit, state)
+            if is_withdrawn:
+                self._remove(seen, state)
+            content = self._receive(seen, visit, state, is_withdrawn)
             if state.is_kept and (not self._changed_only or self._is_due(key, content, state, is_new)):
                 record = content.record if content else self._stored_record(key)
         else:
@@ -127,13 +135,14 @@ class Saving:
             self._without_content.append(row)
         return record
 
-    def _receive(self, seen: tuple[str, str], visit: Visit, state: _State) -> Content | None:
+    def _receive(self, seen: tuple[str, str], visit: Visit, state: _State, is_withdrawn: bool) -> Content | None:
         """The page is there. Gives the content to store, which is None if it was not modified."""
         key, seen_at = seen
         content = visit.content
         is_changed = content is not None and self._is_changed(key, visit, content, state)
         is_kept = content.is_kept if content else state.is_kept
-        if is_kept and (state.removed_at or (is_changed and not state.digest)):
+        is_back = is_kept and state.removed_at and not is_withdrawn
+        if is_back or (is_kept and is_changed and not state.digest):
             self._arrived.append(seen)
         elif is_changed and state.digest:
             self._changed.append(seen)
@@ -141,7 +150,7 @@ class Saving:
             state.last_changed = seen_at
             if is_kept and self._is_watched:
                 state.unsent_in = state.unsent_in or self._crawl.started_at
-        if is_kept:
+        if is_back:
             state.removed_at = None
         state.moved_to = None
         if content or visit.etag or visit.last_modified:
@@ -175,11 +184,15 @@ class Saving:
         """The visit gave no page. Whatever the cause, the content stays."""
         if not state.digest:
             return
-        if visit.status in _GONE_STATUSES and not state.removed_at:
-            self._changed.append(seen)
-            state.removed_at, state.is_unsettled = seen[1], 1
+        if visit.status in _GONE_STATUSES:
+            self._remove(seen, state)
         elif visit.target:
             state.is_unsettled = 1
+
+    def _remove(self, seen: tuple[str, str], state: _State) -> None:
+        if not state.removed_at:
+            self._changed.append(seen)
+            state.removed_at, state.is_unsettled = seen[1], 1
 
     def _watch_file(self, visit: Visit, state: _State) -> None:
         """Other bytes in a document are a change of the pages that it is attached to."""
@@ -224,6 +237,12 @@ class Saving:
         target = visit.target and storable_key(visit.target)
         ending = (visit.outcome, cause, detail, visit.depth, visit.visited_at, visit.status, target)
         return url, _host_of(url), self._crawl.pass_id, self._share, *ending
+
+
+def _says_missing(wall: str) -> bool:
+    from mainblock.models.stages.walls import MISSING  # seldom needed, and it loads the analysis
+
+    return wall == MISSING
 
 
 def _wording_of(content: Content) -> Wording:

@@ -1,9 +1,11 @@
 """What counts as a change, for `changes` and `changed_only` alike."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
+from mainblock.models.stages.walls import MISSING
 from mainblock.pipelines.store.history import KEPT_VERSIONS
 from tests.pipelines.changes.watching import SITE, failure, page, redirect, scan, unmodified
 
@@ -90,6 +92,15 @@ def test_a_page_that_stood_in_for_an_article_leaves_no_trace(watcher):
     for visit in (page("a", title="Please wait", is_topic=False), page("a", A, beside="Menu")):
         assert watcher.run(visit) == [] and watcher.changes() == {}
     assert watcher.store.versions("news", "a")[0].record["text"] == A
+
+
+def test_a_block_page_overwrites_nothing_and_a_notice_that_the_page_is_gone_removes_it(watcher):
+    watcher.run(page("a", A), page("b", B))
+    walls = {"a": "a check for robots", "b": MISSING}
+    visits = [replace(page(key, title="Sorry", is_topic=False), wall=wall) for key, wall in walls.items()]
+    assert watcher.run(*visits) == [] and watcher.changes() == {"b": "removed"} and watcher.exported() == {"a": A}
+    assert watcher.run(*visits) == [] and watcher.changes() == {}
+    assert watcher.run(page("a", A), page("b", B)) == [] and watcher.changes() == {"b": "new"}
 
 
 @in_both_databases
