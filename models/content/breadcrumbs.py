@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,12 +20,13 @@ _ARROW = re.compile(r"\s*(?:-*[>＞»›→]+)\s*")
 _SEPARATOR = re.compile(rf"{_ARROW.pattern}|(?:^|\s)[/|\\·•—–-](?:\s|$)")
 _PLACEHOLDERS = frozenset(("正文", "文章正文", "内容", "详情"))  # these stand for the page itself
 _LONGEST = 300  # letters in a trail
-_MOST_STEPS = 12
+_MOST_TRIES = 20
+_MOST_STEPS, _MOST_ELEMENTS = 12, 200
 
 
 def find_breadcrumbs(page: Page) -> list[str]:
     """The steps of the first trail that the page shows, from the top of the site down."""
-    for first, stop in _find_trails(page):
+    for first, stop in islice(_find_trails(page), _MOST_TRIES):
         if 1 < len(steps := _read_steps(page, first, stop)) <= _MOST_STEPS:
             return steps
     return []
@@ -33,12 +35,15 @@ def find_breadcrumbs(page: Page) -> list[str]:
 def _find_trails(page: Page) -> Iterator[tuple[int, int]]:
     """Stretches of events: elements that are named as trails, and then lines that look like one."""
     tree = page.tree
-    named = set(filter(_NAMED.search, set(page.classes)))
+    named = {names for names in set(page.classes) if "rumb" in names or "bread" in names}
+    named = set(filter(_NAMED.search, named))
     elements = np.flatnonzero(np.fromiter(map(named.__contains__, page.classes), bool)).tolist() if named else []
     for nav in np.flatnonzero(tree.tags == TAG_CODES["nav"]).tolist():
         if _NAMED.search(f"{tree.elements[nav].get(b'aria-label')} {tree.elements[nav].get(b'id')}"):
             elements.append(nav)
     for element in elements:
+        if tree.end[element] - element > _MOST_ELEMENTS:
+            continue
         blocks = page.blocks_of(element)
         holds_headline = TAG_CODES["h1"] in tree.tags[element : tree.end[element]]
         if page.length[blocks.start : blocks.stop].sum() < _LONGEST and not holds_headline:

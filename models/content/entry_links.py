@@ -1,9 +1,11 @@
 """A page's links as possible entries of a list: each one's path from the root, and how much it looks like a title."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from mainblock.models.content.entry_dates import is_date
 from mainblock.models.page.characters import WORTH, Character, count_characters, squeeze
 from mainblock.models.page.tables import IS_CELL
-from mainblock.models.page.tree import IS_BLOCK, TAG_CODES, Bools, Floats, Ints, tag_set
+from mainblock.models.page.tree import IS_BLOCK, TAG_CODES, Bools, Floats, Ints, Tree, tag_set
 from mainblock.models.page.walk import IS_HEADING, Page
 
 IS_ROW = tag_set("li tr article dd dt")
@@ -34,6 +36,8 @@ _READ_ON = re.compile(
     r"|阅读|閱讀|(?:查看|了解)?(?:详情|详细|詳情)|続き|자세히)",
     re.IGNORECASE,
 )
+_HASH_RANGE = 2**31 - 1
+_TAG_HASHES = np.array([zlib.crc32(tag.encode()) % _HASH_RANGE for tag in TAG_CODES])
 
 _FULL_TITLE = 40  # letters; a shorter link weighs less, and a menu's next to nothing
 _SHORTNESS = 1.5  # the power by which it does
@@ -62,7 +66,11 @@ class Links(NamedTuple):
 
 def read_links(page: Page) -> Links | None:
     tree = page.tree
-    elements = np.array([a for a, href in page.hrefs.items() if href and not _NO_ENTRY.match(href)], np.intp)
+    # Most links stand in menus, and those whose tags say so are not even read.
+    is_large = page.stop_block - page.first_block > _POST_HEADER
+    is_aside = _IS_FURNITURE[tree.tags] | (is_large & (tree.tags == TAG_CODES["header"]))
+    anchors = np.flatnonzero((tree.tags == TAG_CODES["a"]) & (_count_around(page, is_aside) == 0)).tolist()
+    elements = np.array([a for a in anchors if not _NO_ENTRY.match(page.hrefs[a] or "#")], np.intp)
     bounds = zip(tree.opens[elements].tolist(), tree.closes[elements].tolist(), strict=True)
     texts = [squeeze("".join(page.pieces[start : min(stop, start + _MOST_EVENTS)])) for start, stop in bounds]
     elements, texts = elements[np.array(list(map(bool, texts)), bool)], list(filter(None, texts))
@@ -79,18 +87,19 @@ def read_links(page: Page) -> Links | None:
     counts = count_characters(texts)
     lengths = counts @ WORTH - counts[:, Character.DIGIT]  # so that a date is no title
     is_heading &= 2 * (counts @ WORTH) > page.length[blocks]
-    paths, is_title, is_furniture = _trace_paths(page, elements)
+    looks, is_title, is_furniture = _read_names(page, elements)
+    paths = np.unique(_trace_paths(tree, looks)[elements], return_inverse=True)[1]
     weights = np.minimum(lengths / _FULL_TITLE, 1) ** _SHORTNESS + _HEADING_WEIGHT * is_heading
-    holds_title = [_read_name(page.classes[leaf], "").is_title for leaf in page.leaf[blocks].tolist()]
+    holds_title = [_read_name(page.classes[leaf], "")[1] for leaf in page.leaf[blocks].tolist()]
     weights += _NAMED_WEIGHT * (is_title[elements] | is_title[tree.parent[elements]] | holds_title)
     weights[in_prose] *= _IN_PROSE_FACTOR
     weights[tree.within(_IS_CONTENT[tree.tags])[elements]] *= _CONTENT_FACTOR
-    furniture = _count_furniture(page, is_furniture)[elements]
+    furniture = _count_around(page, (is_furniture > 0) & IS_BLOCK[tree.tags])[elements]
     weights *= _FURNITURE_FACTOR ** np.minimum(furniture, _MOST_FURNITURE)
     # Authors and sections come again in other rows. So do the words of buttons, but also those of a daily bulletin.
-    weights /= _count_repeats(paths[elements], [page.hrefs[link] for link in elements.tolist()])
-    weights /= np.sqrt(_count_repeats(paths[elements], texts))
-    return Links(elements, texts, blocks, paths[elements], lengths, weights, is_heading, furniture > 0)
+    weights /= _count_repeats(paths, [page.hrefs[link] for link in elements.tolist()])
+    weights /= np.sqrt(_count_repeats(paths, texts))
+    return Links(elements, texts, blocks, paths, lengths, weights, is_heading, furniture > 0)
 
 
 def _count_repeats(paths: Ints, values: Sequence[str | None]) -> Floats:
@@ -112,56 +121,43 @@ def _find_stand_ins(
     return [(link, block) for block, link in found.items()]
 
 
-def _count_furniture(page: Page, is_named: Bools) -> Ints:
-    """How many menus, sidebars and footers stand around each element."""
+def _count_around(page: Page, is_furniture: Bools) -> Ints:
+    """How many of these stand around each element. A wrapper of the whole page may be named for its sidebar."""
     tree = page.tree
-    is_furniture = _IS_FURNITURE[tree.tags] | (is_named & IS_BLOCK[tree.tags])
-    sizes = page.stop_block - page.first_block
-    is_furniture |= (tree.tags == TAG_CODES["header"]) & (sizes > _POST_HEADER)
-    # A wrapper of the whole page may be named for the sidebar that it has.
-    is_furniture &= tree.count_inside(tree.tags == TAG_CODES["main"]) == 0
-    is_furniture &= sizes < _WHOLE_PAGE * len(page.texts)
-    return tree.inherited(is_furniture.astype(np.intp))
+    is_part = page.stop_block - page.first_block < _WHOLE_PAGE * len(page.texts)
+    is_part &= tree.count_inside(tree.tags == TAG_CODES["main"]) == 0
+    return tree.inherited((is_furniture & is_part).astype(np.intp))
 
 
-def _trace_paths(page: Page, links: Ints) -> tuple[Ints, Bools, Bools]:
-    """For links and their ancestors: a number for the path, and whether they are named titles, or furniture."""
-    tree, count = page.tree, len(page.classes)
-    is_link = np.zeros(count, bool)
-    is_link[links] = True
-    needed = np.flatnonzero((tree.count_inside(is_link) > 0) | IS_CELL[tree.tags])[1:]
-    tags, parents = tree.tags[needed], tree.parent[needed]
-    # The levels of a table of contents are one list.
-    is_inner_list = _IS_LIST[tags] & IS_ROW[tree.tags[parents]] & (tree.tags[tree.parent[parents]] == tags)
-    same_as = np.where(is_inner_list, tree.parent[parents], np.where(_IS_EMPHASIS[tags], parents, -1))
-    has_look = ~IS_ROW[tags]  # the classes of rows differ from one to the next
-
-    names = [_read_name(page.classes[each], tree.elements[each].get(b"id", "")) for each in needed.tolist()]
-    paths, cells_before = [0] * count, [0] * count
-    numbers: dict[tuple[int, int, str | int], int] = {}
-    columns = (needed, tags, parents, same_as, has_look, IS_CELL[tags])
-    for name, element, tag, parent, same, looks, is_cell in zip(names, *map(np.ndarray.tolist, columns), strict=True):
-        if same >= 0:
-            paths[element] = paths[same]
-        else:
-            cells_before[parent] += is_cell
-            look = cells_before[parent] if is_cell else name.look * looks
-            paths[element] = numbers.setdefault((paths[parent], tag, look), len(numbers) + 1)
-    is_title, is_furniture = np.zeros((2, count), bool)
-    is_title[needed], is_furniture[needed] = [name.is_title for name in names], [name.is_furniture for name in names]
-    return np.array(paths), is_title, is_furniture
-
-
-class _Name(NamedTuple):
-    look: str  # the first class, or else the id, up to its first digit
-    is_title: bool
-    is_furniture: bool
+def _read_names(page: Page, links: Ints) -> Ints:
+    """For links and their ancestors, a row each of the values of _read_name."""
+    tree, everything = page.tree, np.arange(len(page.classes))
+    needed = np.flatnonzero(links.searchsorted(tree.end) > links.searchsorted(everything)).tolist()
+    ids = [tree.elements[element].get(b"id", "") for element in needed]
+    read = map(_read_name, map(page.classes.__getitem__, needed), ids)
+    names = np.zeros((len(everything), len(_read_name("", ""))), np.intp)
+    names[needed] = np.fromiter(chain.from_iterable(read), np.intp).reshape(len(needed), -1)
+    return names.T
 
 
 @lru_cache(4096)
-def _read_name(classes: str, id_: str) -> _Name:
+def _read_name(classes: str, id_: str) -> tuple[int, bool, bool]:
+    """A hash of the first class, or else of the id, up to its first digit; whether it names a title; and furniture."""
     name = _CAMEL_HUMP.sub("-", f"{classes} {id_}").lower()
     look = _LOOK.match(name)
     # A post's classes list its tags and sections, which may have any name.
     is_furniture = "hentry" not in name and _FURNITURE_NAME.search(name)
-    return _Name(look[1] if look else "", bool(TITLE_NAME.search(name)), bool(is_furniture))
+    return zlib.crc32(look[1].encode()) if look else 0, bool(TITLE_NAME.search(name)), bool(is_furniture)
+
+
+def _trace_paths(tree: Tree, looks: Ints) -> Ints:
+    """A number for each element's path: the sum of a hash of each step, which is a tag with its look or its column."""
+    looks = looks * ~IS_ROW[tree.tags]  # the classes of rows differ from one to the next
+    cells = np.flatnonzero(IS_CELL[tree.tags])
+    cells = cells[tree.parent[cells].argsort(kind="stable")]
+    looks[cells] = np.arange(len(cells)) - tree.parent[cells].searchsorted(tree.parent[cells])
+    steps = (looks + 1) * _TAG_HASHES[tree.tags] % _HASH_RANGE * ~_IS_EMPHASIS[tree.tags]
+    # The levels of a table of contents are one list, so an inner list takes back the step of its row.
+    above = tree.parent
+    is_inner_list = _IS_LIST[tree.tags] & IS_ROW[tree.tags[above]] & (tree.tags[above[above]] == tree.tags)
+    return tree.inherited(np.where(is_inner_list, -steps[above], steps))

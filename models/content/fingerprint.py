@@ -19,7 +19,11 @@ FINGERPRINT_BYTES = 64
 # Thai and Lao, Tibetan and Burmese, Khmer, kana and Han.
 _UNSPACED = ((0x0E00, 0x10A0), (0x1780, 0x1800), (ord(KANA[0]), ord(HAN[-1]) + 1), (0xF900, 0xFB00))
 _POINTS = np.arange(FINGERPRINT_BYTES, dtype=np.uint32) * np.uint32(2**32 // FINGERPRINT_BYTES)
-_ALONE, _NO_DIGIT, _FLAGS = 1 << 16, 1 << 17, 16
+# A letter's code fills the low 16 bits, and these flags stand above it.
+_FLAGS = 16
+_ALONE, _NO_DIGIT = 1 << _FLAGS, 2 << _FLAGS
+_SHINGLE = 3  # words
+_SECOND_WORD, _THIRD_WORD = np.uint32(0x01000193), np.uint32(0x2545F491)  # odd factors, so that order counts
 
 
 def fingerprint(text: str) -> str | None:
@@ -48,12 +52,13 @@ def hash_words(text: str) -> tuple[Hashes, NDArray[np.bool_]]:
 
 def hash_shingles(words: Hashes) -> Hashes:
     """The sorted hashes of every run of three words, or the one hash of a shorter text."""
-    if 0 < len(words) < 3:
-        words = np.pad(words, (0, 3 - len(words)))
-    return np.sort(_mix(words[:-2] + words[1:-1] * np.uint32(0x01000193) + words[2:] * np.uint32(0x2545F491)))
+    if 0 < len(words) < _SHINGLE:
+        words = np.pad(words, (0, _SHINGLE - len(words)))
+    return np.sort(_mix(words[:-2] + words[1:-1] * _SECOND_WORD + words[2:] * _THIRD_WORD))
 
 
 def _mix(values: Hashes) -> Hashes:
+    """Spread each bit over the whole number, by shifts and odd factors."""
     values = (values ^ (values >> 15)) * np.uint32(0x9E3779B1)
     values = (values ^ (values >> 13)) * np.uint32(0x85EBCA6B)
     values ^= values >> 16

@@ -95,7 +95,7 @@ def find_attachments(page: Page, kept: Bools) -> list[Attachment]:
     names: dict[str, str] = {}
     for link, start, stop in zip(links.tolist(), tree.opens[links].tolist(), tree.closes[links].tolist(), strict=True):
         href, text = page.hrefs[link] or "#", "".join(page.pieces[start : min(stop, start + _NAME_PIECES)])
-        is_file = href[0] != "#" and (_FILE.search(f"{href} {text}") or _DOWNLOAD.search(href))
+        is_file = href[0] != "#" and (_FILE.search(f"{href} {text}") or ("?" in href and _DOWNLOAD.search(href)))
         if is_file and (url := page.document.link(href)) and not url.startswith("mailto:"):
             names[url] = names.get(url) or _given_name(tree.elements[link], _tidy(text))
     return [Attachment(url, name or _tidy(unquote(_PATH_END.findall(url)[0]))) for url, name in names.items()]

@@ -63,7 +63,9 @@ def _character_table() -> Ints:
 
 
 KINDS = _character_table()
-WORTH = np.where(np.arange(len(Character)) == Character.HAN, 2.5, 1.0).astype(np.float32)
+_SLICE = 200_000  # characters that are counted at once, each of which takes some 30 bytes
+_HAN_WORTH = 2.5  # letters
+WORTH = np.where(np.arange(len(Character)) == Character.HAN, _HAN_WORTH, 1.0).astype(np.float32)
 
 _WIDE = CJK + "\u3001-\u303f\uff01-\uff5e"  # with its punctuation
 _WRAPPED_CJK = re.compile(rf"(?<=[{_WIDE}])[ \t\r]*\n[ \t\r\n]*(?=[{_WIDE}])")
@@ -81,10 +83,17 @@ def code_points(text: str) -> np.typing.NDArray[np.uint32]:
 
 def count_characters(texts: list[str]) -> Floats:
     """For each text, how many characters of each kind it has."""
-    rows = np.repeat(np.arange(len(texts)) * len(Character), list(map(len, texts)))
-    kinds = KINDS.take(code_points("".join(texts)), mode="clip")
-    counts = np.bincount(rows + kinds, minlength=len(texts) * len(Character))
-    return counts.reshape(len(texts), len(Character)).astype(np.float32)
+    whole, kinds = "".join(texts), len(Character)
+    bounds = np.append(0, np.fromiter(map(len, texts), np.intp, len(texts)).cumsum())
+    counts = np.zeros(len(texts) * kinds, np.float32)
+    for start in range(0, len(whole), _SLICE):
+        points = code_points(whole[start : start + _SLICE])
+        first, stop = bounds.searchsorted(start, "right") - 1, bounds.searchsorted(start + len(points))
+        inside = np.minimum(np.maximum(bounds[first : stop + 1] - start, 0), len(points))
+        counters = np.arange(0, (stop - first) * kinds, kinds).repeat(inside[1:] - inside[:-1])
+        counters += KINDS.take(points, mode="clip")
+        counts[first * kinds : stop * kinds] += np.bincount(counters, minlength=(stop - first) * kinds)
+    return counts.reshape(len(texts), kinds)
 
 
 def squeeze(text: str) -> str:

@@ -6,6 +6,7 @@ from mainblock.models.page.tree import Ints
 from mainblock.models.page.walk import Page
 
 MOST_NODES = 3
+_ALLOWANCE = 0.999  # keeps leaves of one length from all falling below their own rounded mean
 
 
 def find_containers(page: Page) -> Ints:
@@ -26,11 +27,10 @@ def climb(page: Page, containers: Ints) -> Ints:
     plain = page.plain
     if not plain.any():
         return np.empty(0, np.intp)
-    # The small allowance keeps leaves of one length from all falling below their own rounded mean.
-    nodes = np.unique(first_containers(page, containers)[plain >= 0.999 * plain[plain > 0].mean()])
+    nodes = np.unique(first_containers(page, containers)[plain >= _ALLOWANCE * plain[plain > 0].mean()])
     lengths = page.sum_inside(plain)
     while len(nodes) > MOST_NODES:
-        nodes = nodes[lengths[nodes] >= 0.999 * lengths[nodes].mean()]
+        nodes = nodes[lengths[nodes] >= _ALLOWANCE * lengths[nodes].mean()]
         if len(nodes) > MOST_NODES:
             nodes = np.unique(containers[nodes])
     return nodes

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from lxml import etree
 
 from mainblock.models.errors import PageError
-from mainblock.models.page.document import MAX_TAGS
+from mainblock.models.page.document import MAX_TAGS, Document
 from mainblock.models.page.formulas import rewrite_formulas
 from mainblock.models.page.looks import Look
 from mainblock.models.page.tree import IS_BLOCK, IS_PREFORMATTED, TAG_CODES, Ints, Tree
@@ -23,6 +23,7 @@ _LONGEST_NOISE = 200  # characters
 # The whole text of a permalink, or of the way back from a footnote.
 _LINK_MARKS = frozenset(("¶", "§", "#", "🔗", "⚓", "⚓\ufe0e", "\uf0c1", "↩", "↩\ufe0e", "↩\ufe0f"))
 _LONGEST_MARK = max(map(len, _LINK_MARKS))
+_DEEPEST_GUTTER = 4  # such names inside each other; the text of each is read
 _NUMBERS = re.compile(r"[\d\s.:]+")
 _UNWRITABLE = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]")  # lxml reads these, but does not take them back
 
@@ -34,19 +35,20 @@ class Script(NamedTuple):
     parent: etree._Element | None
 
 
-def strip_unseen(root: etree._Element) -> list[Script]:
+def strip_unseen(document: Document) -> list[Script]:
     """Cut scripts, frames and the like out of the tree."""
-    rewrite_formulas(root)
-    scripts, unclosed = [], []
-    for element in list(root.iter("script", "template", "textarea", "svg")):
-        if element.tag == "svg":
-            if _is_unclosed(element):
-                unclosed.append(element)
-        elif element.tag == "template" and (element.get("shadowrootmode") or element.get("shadowroot")):
+    root = document.root
+    found: dict[Any, list[etree._Element]] = {tag: [] for tag in ("script", "template", "textarea", "svg", "math")}
+    for element in root.iter(*found):  # each search of the tree costs, so there is one
+        found[element.tag].append(element)
+    rewrite_formulas(document, found["script"] + found["math"])
+    scripts = []
+    for element in found["script"] + found["template"] + found["textarea"]:
+        if element.tag == "template" and (element.get("shadowrootmode") or element.get("shadowroot")):
             _attach_shadow(element)
         else:
             scripts.append(Script(element, element.getparent()))
-    for svg in unclosed:
+    for svg in filter(_is_unclosed, found["svg"]):
         svg.tag = "span"
     etree.strip_elements(root, *_NOT_TEXT, with_tail=False)
     return scripts
@@ -54,7 +56,7 @@ def strip_unseen(root: etree._Element) -> list[Script]:
 
 def _is_unclosed(svg: etree._Element) -> bool:
     """In a browser an HTML element ends an open drawing. libxml2 puts the rest of the parent inside it."""
-    if svg.tail or next(svg.iter(*_ENDS_SVG), None) is None:
+    if svg.tail or not len(svg) or next(svg.iter(*_ENDS_SVG), None) is None:
         return False
     etree.strip_elements(svg, *_SVG_TEXT, with_tail=False)
     return next(svg.iter(*_ENDS_SVG), None) is not None
@@ -131,6 +133,7 @@ def _gutters(tree: Tree, looks: Ints, pieces: list[str]) -> list[int]:
         return []
     is_code = IS_PREFORMATTED[tree.tags] | (tree.tags == TAG_CODES["code"])
     is_named &= tree.within(is_code) | (tree.count_inside(is_code)[tree.parent] > 0)
+    is_named &= tree.inherited(is_named.astype(np.intp)) <= _DEEPEST_GUTTER
     return [named for named in np.flatnonzero(is_named).tolist() if _NUMBERS.fullmatch(_text(tree, pieces, named))]
 
 

@@ -12,12 +12,11 @@ from mainblock.models.page.urls import MAX_BASE, resolve, safe_link
 
 MAX_NESTING = 2048  # libxml2's own limit
 MAX_TAGS = 1_000_000
+TEX_ATTRIBUTES = ("tex", "latex", "formula", "math")  # each after data-
 
 # The end tags that libxml2 reads otherwise than a browser, and what is written in their place.
-_END_TAGS = re.compile(
-    rb"</(body|html|br|p(?!>\s*+</?(?:p|div|h[1-6]|[uod]l|li|t[dr]|table|d[dt]|blockquote|section|pre)\b))[\s/]{0,9}>",
-    re.IGNORECASE,
-)
+_BEFORE_BLOCK = rb">\s*+</?(?:p|div|h[1-6]|[uod]l|li|t[dr]|table|d[dt]|blockquote|section|pre)\b"
+_END_TAGS = re.compile(rb"</(?=[bhpBHP])(?i:(body|html|br|p(?!%b)))[\s/]{0,9}>" % _BEFORE_BLOCK)
 _MENDED = {
     b"body": b"",  # libxml2 would move all that follows out of the tree
     b"html": b"",
@@ -26,6 +25,7 @@ _MENDED = {
 }
 # The end tag of any heading closes the open one.
 _MISMATCHED_HEADING = re.compile(rb"<(h[1-6])([\s>](?:[^<]++|<(?!/?h[1-6]))*+</)(?!\1)h[1-6]", re.IGNORECASE)
+_TEX_ATTRIBUTE = re.compile(f"data-(?:{'|'.join(TEX_ATTRIBUTES)})=".encode())
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Document:
     base_url: str | None
     encoding: str
     sheets: list[str]  # the text of each <style>, which outlasts the walk
+    may_have_tex: bool  # in an attribute; searching the source for that is quicker than searching the tree
 
     def link(self, href: str | None) -> str | None:
         """Where a link of this page leads, if that is safe to write."""
@@ -58,8 +59,14 @@ def parse(body: bytes | str, url: str | None, content_type: str | None = None) -
         raise PageError(f"the page's tags are nested more than {MAX_NESTING:,} deep")
     if root is None:
         root = parser.makeelement("html")
-    sheets = [style.text for style in root.iter("style") if style.text and style.get("media") != "print"]
-    return Document(root, url, _base_url(root, url, encoding), encoding, sheets)
+    sheets, bases = [], []
+    for element in root.iter("style", "base"):
+        if element.tag == "base":
+            bases += [href] if (href := element.get(b"href")) is not None else []
+        elif element.get(b"media") != "print":
+            sheets.append(element.text or "")
+    base_url = _resolve_base(url, bases[0], encoding) if bases else url
+    return Document(root, url, base_url, encoding, sheets, bool(_TEX_ATTRIBUTE.search(source)))
 
 
 def _mend_end_tags(source: bytes) -> bytes:
@@ -67,7 +74,6 @@ def _mend_end_tags(source: bytes) -> bytes:
     return _MISMATCHED_HEADING.sub(rb"<\1\2\1", source)
 
 
-def _base_url(root: etree._Element, url: str | None, encoding: str) -> str | None:
-    href = next((href for base in root.iter("base") if (href := base.get("href")) is not None), "")
+def _resolve_base(url: str | None, href: str, encoding: str) -> str | None:
     base_url = resolve(url, href, encoding) if 0 < len(href) <= MAX_BASE else None
     return base_url if base_url and base_url.startswith(("http://", "https://")) else url

@@ -26,7 +26,9 @@ _PROBES, _PROBE_SIZE = 8, 20
 _BODY_KEY = re.compile(r"(?:article|post|story|news|main|full|rich)?_?(?:body|content|text|html|markdown)_?(?:html)?")
 _CHILD_KEYS = ("children", "content", "body", "blocks", "json", "data", "text", "value", "html", "rendered")
 _INLINE_NODES = ("text", "span", "link", "hyperlink")
-_STRING = re.compile(r"""(?:(\w{1,30})["']?\s?[:=]\s?)?("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')""")
+_STRING = re.compile(r"""("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+')""")
+_KEY = re.compile(r"""(\w+)["']?\s?[:=]\s?$""")
+_KEY_REACH = 30  # characters before a string
 _JSON_START = re.compile(r"""\s*(?:[\w$.\[\]"' ]{1,80}=\s*)?(?=[{\[])""")
 _FLIGHT_ROW = re.compile(rb"([0-9a-f]*):(?:T([0-9a-f]+),|(.*)\n?)")
 _PARAGRAPH = re.compile(r"<(?:p|br|div|section)[\s/>]", re.IGNORECASE)
@@ -102,7 +104,7 @@ def _find_bodies(scripts: list[Script]) -> Iterator[tuple[str, etree._Element | 
             if _PARAGRAPH.search(source) and not _PLACEHOLDER.search(source):
                 yield source, parent
         elif source.lstrip().startswith("self.__next_f.push("):
-            flight += [_decode(string) for _, string in _STRING.findall(source)]
+            flight += [_decode(string) for string in _STRING.findall(source)]
         elif len(source) >= _FEWEST_CHARACTERS:
             yield from ((markup, None) for markup in _search_script(source))
     if flight:
@@ -114,7 +116,9 @@ def _search_script(source: str) -> Iterator[str]:
         start = _JSON_START.match(source)
         data = json.JSONDecoder(strict=False).raw_decode(source, start.end() if start else 0)[0]
     except ValueError:  # a program, of which only the strings can be read
-        data = [{key: _decode(string)} for key, string in _STRING.findall(source) if len(string) > _LEAST_SENTENCE]
+        strings = [match for match in _STRING.finditer(source) if match.end() - match.start() > _FEWEST_CHARACTERS]
+        keys = [_KEY.search(source, max(0, match.start() - _KEY_REACH), match.start()) for match in strings]
+        data = [{key[1] if key else "": _decode(match[0])} for key, match in zip(keys, strings, strict=True)]
     return _search_data(data, "")
 
 

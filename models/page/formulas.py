@@ -7,10 +7,11 @@ from urllib.parse import unquote
 import numpy as np
 from lxml import etree
 
+from mainblock.models.page.document import TEX_ATTRIBUTES, Document
 from mainblock.models.page.looks import Look
 from mainblock.models.page.tree import TAG_CODES, Ints, Tree
 
-_TEX_ATTRIBUTES = etree.XPath("|".join(f"descendant::*/@data-{name}" for name in ("tex", "latex", "formula", "math")))
+_TEX_ATTRIBUTES = etree.XPath("|".join(f"descendant::*/@data-{name}" for name in TEX_ATTRIBUTES))
 _TEX_CLASS = re.compile(r"(?:^|\s)(?:(?:la)?tex|math|equation\w*|ztext-gif|ql-img-[\w-]+|mwe-math-[\w-]+)(?:\s|$)")
 # Services that draw the TeX in their query, and folders of drawn formulas.
 _TEX_SOURCE = re.compile(
@@ -38,12 +39,15 @@ _MATHML_ROWS = {  # what stands before, between and after any number of children
 _INVISIBLE_OPERATORS = dict.fromkeys(range(0x2061, 0x2065), " ")
 
 
-def rewrite_formulas(root: etree._Element) -> None:
-    """Turn each formula into a <math> that holds only its TeX, and empty the typeset copies beside it."""
-    for value in _TEX_ATTRIBUTES(root):
+def rewrite_formulas(document: Document, holders: list[etree._Element]) -> None:
+    """Turn each formula into a <math> that holds only its TeX, and empty the typeset copies beside it.
+
+    `holders` are the page's <math> and <script> elements.
+    """
+    for value in _TEX_ATTRIBUTES(document.root) if document.may_have_tex else ():
         if next((element := value.getparent()).iter("p", "li", "td"), None) is None:  # no switch on a whole body
             _write(element, value)
-    for element in list(root.iter("math", "script")):
+    for element in holders:
         if element.tag == "script":
             if element.get(b"type", "").startswith("math/tex"):
                 _empty_mathjax_output(element)
@@ -57,11 +61,11 @@ def rewrite_formulas(root: etree._Element) -> None:
 def read_formulas(tree: Tree, classes: list[str], looks: Ints) -> Iterator[tuple[int, str]]:
     """The pictures of formulas, and the elements whose TeX a script would typeset, each with its text."""
     for image in np.flatnonzero(tree.tags == TAG_CODES["img"]).tolist():
-        element = tree.elements[image]
-        source = _TEX_SOURCE.search(element.get(b"src", "")[:_LONGEST_SOURCE])
-        alt = element.get(b"alt", "")
-        is_drawn_tex = alt[:1] == "$" == alt[-1:] or _TEX_CLASS.search(classes[image])
-        if (source or is_drawn_tex) and (tex := _in_dollars(alt or (source and unquote(source["tex"] or "")) or "")):
+        get = tree.elements[image].get
+        source, alt = get(b"src", ""), get(b"alt", "")
+        service = _TEX_SOURCE.search(source[:_LONGEST_SOURCE]) if "?" in source or "/math/" in source else None
+        is_formula = service or (alt and (alt[0] == "$" == alt[-1] or _TEX_CLASS.search(classes[image])))
+        if is_formula and (tex := _in_dollars(alt or unquote((service and service["tex"]) or ""))):
             yield image, tex
     for holder in np.flatnonzero(looks & Look.TEX).tolist():
         text = " ".join((tree.elements[holder].text or "").split())

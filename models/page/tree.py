@@ -104,20 +104,27 @@ def flatten(root: etree._Element) -> Tree:
     count = len(elements)
     position = np.arange(count)
     tags = np.fromiter(map(TAG_CODES.get, map(attrgetter("tag"), elements), repeat(0)), np.intp, count)
-    # An element's subtree ends at the first place where fewer elements remain announced, and unread, than at its start.
-    unread = np.ones(count + 1, np.intp)
-    unread[1:] += (np.fromiter(map(len, elements), np.intp, count) - 1).cumsum()
-    end = _next_below(unread)[:count]
+    children = np.fromiter(map(len, elements), np.intp, count)
+    end = _find_ends(children)
     depth = position - np.bincount(end, minlength=count + 1).cumsum()[:count]
-    parent = count - 1 - _next_below(depth[::-1])[::-1]
-    parent[0] = 0
+    # Taken level by level, the elements are the children of the elements taken in that same order.
+    by_level = _stable_order(depth)
+    parent = np.zeros(count, np.intp)
+    parent[by_level[1:]] = by_level.repeat(children.take(by_level))
     return Tree(elements, tags, parent, end, depth, 2 * position - depth, 2 * end - depth - 1, int(depth.max()))
 
 
-def _next_below(values: Ints) -> Ints:
-    """For each place, the next one whose value is one less."""
-    order = values.astype(np.int32).argsort(kind="stable")
-    keys = values[order] * len(values) + order
-    following = np.empty_like(order)
-    following[order] = order[keys.searchsorted(keys - len(values))]
-    return following
+def _find_ends(children: Ints) -> Ints:
+    """Each element announces its children. Its subtree ends where one element fewer is still due than at its start."""
+    due = np.ones(len(children) + 1, np.intp)
+    due[1:] += (children - 1).cumsum()
+    order = _stable_order(due)
+    keys = due.take(order) * len(due) + order
+    end = np.empty_like(order)
+    end[order] = order.take(keys.searchsorted(keys - len(due)))
+    return end[:-1]
+
+
+def _stable_order(values: Ints) -> Ints:
+    """NumPy sorts short numbers by radix, which is several times as fast."""
+    return values.astype(np.min_scalar_type(values.max())).argsort(kind="stable")

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from ada_url import join_url
 
-MAX_BASE = 8000  # characters; every relative link repeats the base, so a longer one is ignored
+MAX_BASE = 2000  # characters; every relative link repeats the base, so a longer one is ignored
 
 _NO_BASE = "about:blank"  # only an absolute URL resolves against it
 _SAFE_SCHEMES = ("http:", "https:", "ftp:", "mailto:")

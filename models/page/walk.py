@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,10 @@ __all__ = ["IS_BLOCK", "IS_HEADING", "IS_PREFORMATTED", "Page", "walk"]
 Hrefs = dict[int, str | None]
 
 IS_HEADING = tag_set("h1 h2 h3 h4 h5 h6")
+_CLAUSE = 40  # characters that count as one comma, in a script without any
+_HEAD, _LABEL = 96, 40  # characters at the start of a block, in which a stock phrase or a label stands
+_LONG_SENTENCE, _FEW_LINKS = 90, 0.25  # letters, and the share of them in links
+_IS_CODE = IS_PREFORMATTED | tag_set("code")
 _LINE_EDGE = re.compile(r"\n?\0+\n?")
 _IS_PHRASE = tag_set("b strong i em u font small big sub sup code kbd samp tt var mark del s strike ins wbr nobr")
 
@@ -67,13 +72,13 @@ class Page:
     def punctuation(self) -> Floats:
         """Each block's commas and full stops outside links, or their like in a script that has none."""
         counts = self.characters
-        marks = counts[:, Character.COMMA] + counts[:, Character.STOP] + counts[:, Character.UNPUNCTUATED] / 40
+        marks = counts[:, Character.COMMA] + counts[:, Character.STOP] + counts[:, Character.UNPUNCTUATED] / _CLAUSE
         return marks * (1 - self.link_share)
 
     @cached_property
     def heads(self) -> list[str]:
         """Each block's opening, in lower case."""
-        return [text[:96].lower() for text in self.texts]
+        return [text[:_HEAD].lower() for text in self.texts]
 
     @cached_property
     def stock(self) -> Floats:
@@ -82,7 +87,8 @@ class Page:
 
     def _is_sentence(self, block: int) -> bool:
         text = self.texts[block]
-        opening, is_long = text[:40], self.length[block] > 90 and self.link_share[block] < 0.25
+        opening = text[:_LABEL]
+        is_long = self.length[block] > _LONG_SENTENCE and self.link_share[block] < _FEW_LINKS
         is_label = ":" in opening or "：" in opening
         return not is_label and (is_long or (text.endswith((".", "。")) and not self.links[block]))
 
@@ -107,11 +113,11 @@ class Page:
 
 def walk(document: Document) -> Page:
     """Flatten a document. This cuts scripts, styles and the head's tags out of its tree."""
-    scripts = denoise.strip_unseen(document.root)
+    scripts = denoise.strip_unseen(document)
     page = _read_page(document)
     # Few pages keep their body in a script, and only the text that they show can tell.
     if scripts and reveal_body(document.root, scripts, page.texts, page.plain):
-        denoise.strip_unseen(document.root)
+        denoise.strip_unseen(document)
         page = _read_page(document)
     return page
 
@@ -122,38 +128,42 @@ def _read_page(document: Document) -> Page:
     looks = read_looks(tree, classes, styles, document.sheets)
     if denoise.break_kept_lines(tree, looks):
         return _read_page(document)
-    event_element = np.empty(2 * len(classes), np.intp)
+    anchors = (tree.tags == TAG_CODES["a"]).nonzero()[0]
+    hrefs: Hrefs = {anchor: tree.elements[anchor].get(b"href") for anchor in anchors.tolist()}
+    pieces, sizes = _read_pieces(tree, classes, looks, hrefs)
+
+    event_element = np.empty(len(pieces), np.intp)
     event_element[tree.opens] = event_element[tree.closes] = np.arange(len(classes))
     owner = event_element.copy()
     owner[tree.closes] = tree.parent
+    in_code = tree.within(IS_PREFORMATTED.take(tree.tags))
+    is_box = IS_BLOCK.take(tree.tags) & ~in_code.take(tree.parent)  # a piece of code is one block, whatever it holds
+    line = is_box.take(event_element).cumsum()
 
-    is_block = IS_BLOCK[tree.tags]
-    in_code = tree.within(IS_PREFORMATTED[tree.tags])
-    code_lines = is_block & in_code[tree.parent]
-    line = (is_block & ~code_lines)[event_element].cumsum()
-    hrefs = {a: tree.elements[a].get(b"href") for a in np.flatnonzero(tree.tags == TAG_CODES["a"]).tolist()}
-    pieces, sizes = _read_pieces(tree, classes, looks, hrefs)
-
-    inked = np.flatnonzero(sizes)
-    _part_glued_words(tree, pieces, inked, line, event_element)
-    starts = np.flatnonzero(np.diff(line[inked], prepend=-1))
-    first, last = inked[starts], inked[np.append(starts, len(inked))[1:] - 1]
+    # The pieces with ink on one line make a block. `starts` are places among those pieces.
+    inked = (sizes != 0).nonzero()[0]
+    ink, is_start = sizes.take(inked), _changes(line.take(inked))
+    starts = is_start.nonzero()[0]
+    first, last = inked.take(starts), np.maximum.reduceat(inked, starts)
     # The longest piece of each block wins a maximum in which the size outranks the position.
-    leaf = owner[np.maximum.reduceat(sizes[inked] * len(sizes) + inked, starts) % len(sizes)]
-    preformatted = in_code[leaf]
-    prose = mark_raised(tree, looks, hrefs, pieces, inked, line)
-    code = _mark_code_lines(tree, prose, code_lines) if preformatted.any() else prose
-    # The indentation of a first line of code may be a piece of its own, before the first one that has ink.
-    opening = np.where(preformatted, np.searchsorted(line, line[first]), first)
-    texts = [
-        _code_text("".join(code[a:b])) if is_code else squeeze("".join(prose[a:b]))
-        for a, b, is_code in zip(opening.tolist(), (last + 1).tolist(), preformatted.tolist(), strict=True)
-    ]
+    leaf = owner.take(np.maximum.reduceat(ink * len(sizes) + inked, starts) % len(sizes))
+    preformatted = in_code.take(leaf)
+
+    _part_glued_words(tree, pieces, inked, is_start, event_element)
+    marked = mark_raised(tree, looks, hrefs, pieces, inked, line)
+    texts = _join_prose(marked, first, last, preformatted)
+    if preformatted.any():
+        marked = _mark_code_lines(tree, marked, in_code)
+        for block in preformatted.nonzero()[0].tolist():
+            # The indentation of the first line may be a piece of its own, before the first one with ink.
+            texts[block] = _code_text("".join(marked[line.searchsorted(line[first[block]]) : last[block] + 1]))
     characters = count_characters(texts)
 
-    is_link = _find_links(tree, hrefs, pieces)
-    linked = tree.within(is_link)[owner[inked]]
-    new_link = linked & (np.diff(is_link.cumsum()[np.maximum.accumulate(event_element)[inked]], prepend=0) > 0)
+    link_of = _find_links(tree, anchors, hrefs, pieces).take(owner.take(inked))
+    is_linked = link_of != 0
+    blocks_before = np.zeros(len(pieces) + 1, np.intp)
+    blocks_before[first + 1] = 1
+    blocks_before = blocks_before.cumsum()
     return Page(
         document=document,
         tree=tree,
@@ -162,8 +172,8 @@ def _read_page(document: Document) -> Page:
         looks=looks,
         hidden=looks & Look.HIDDEN != 0,
         hrefs=hrefs,
-        first_block=np.searchsorted(first, tree.opens),
-        stop_block=np.searchsorted(first, tree.closes),
+        first_block=blocks_before.take(tree.opens),
+        stop_block=blocks_before.take(tree.closes),
         pieces=pieces,
         event_element=event_element,
         owner=owner,
@@ -171,64 +181,86 @@ def _read_page(document: Document) -> Page:
         texts=texts,
         first_piece=first,
         last_piece=last,
-        box=tree.nearest(is_block & ~code_lines)[leaf],
+        box=tree.nearest(is_box).take(leaf),
         leaf=leaf,
         preformatted=preformatted,
         characters=characters,
         length=characters @ WORTH,
-        link_share=np.add.reduceat(sizes[inked] * linked, starts) / np.add.reduceat(sizes[inked], starts),
-        links=np.add.reduceat(new_link.astype(float), starts),
+        link_share=np.add.reduceat(ink * is_linked, starts) / np.add.reduceat(ink, starts),
+        links=np.add.reduceat(is_linked & _changes(link_of), starts, dtype=float),
     )
+
+
+def _changes(values: Ints) -> Bools:
+    """Whether each value differs from the one before. The first does."""
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes
 
 
 def _read_pieces(tree: Tree, classes: list[str], looks: Ints, hrefs: Hrefs) -> tuple[list[str], Ints]:
     """The text after each event, and its size without the space around it."""
-    slots, count = np.empty(2 * len(classes), object), len(classes)
-    slots[tree.opens] = np.fromiter([element.text or "" for element in tree.elements], object, count)
-    slots[tree.closes] = np.fromiter([element.tail or "" for element in tree.elements], object, count)
-    pieces: list[str] = slots.tolist()
-    for element, formula in read_formulas(tree, classes, looks):
-        pieces[tree.opens[element]] = formula
-        looks[element] |= Look.FORMULA
+    pieces = [""] * (2 * len(classes))
+    for element, opens, closes in zip(tree.elements, tree.opens.tolist(), tree.closes.tolist(), strict=True):
+        if text := element.text:
+            pieces[opens] = text
+        if text := element.tail:
+            pieces[closes] = text
+    for holder, formula in read_formulas(tree, classes, looks):
+        pieces[tree.opens[holder]] = formula
+        looks[holder] |= Look.FORMULA
     trimmed = list(map(str.strip, pieces))
     if UNSEEN.search("".join(trimmed)):
-        pieces = [UNSEEN.sub("", piece) if ink else piece for piece, ink in zip(pieces, trimmed, strict=True)]
-        trimmed = list(map(str.strip, pieces))
+        for event in compress(range(len(pieces)), trimmed):
+            if not trimmed[event].isprintable():
+                pieces[event] = UNSEEN.sub("", pieces[event])
+                trimmed[event] = pieces[event].strip()
     sizes = np.fromiter(map(len, trimmed), np.intp, len(pieces))
     for event in denoise.find_noise(tree, looks, hrefs, pieces, sizes):
         pieces[event], sizes[event] = "", 0
     return pieces, sizes
 
 
-def _find_links(tree: Tree, hrefs: dict[int, str | None], pieces: list[str]) -> Bools:
-    """A link that shows its own URL is cited by the text, as no menu's is. So it counts as plain text."""
-    is_link: Bools = tree.tags == TAG_CODES["a"]
-    is_link[is_link] = [
+def _join_prose(pieces: list[str], first: Ints, last: Ints, is_code: Bools) -> list[str]:
+    """Each block's text. Those of code are left empty."""
+    stops = np.where(is_code, first, last + 1)
+    return [squeeze("".join(pieces[start:stop])) for start, stop in zip(first.tolist(), stops.tolist(), strict=True)]
+
+
+def _find_links(tree: Tree, anchors: Ints, hrefs: Hrefs, pieces: list[str]) -> Ints:
+    """For each element, the link around it, or 0.
+
+    A link that shows its own URL is cited by the text, as no menu's is. So it counts as plain text.
+    """
+    is_link = np.zeros(len(tree.tags), bool)
+    is_link[anchors] = [
         href is not None and "://" not in pieces[event]
-        for href, event in zip(hrefs.values(), tree.opens[is_link].tolist(), strict=True)
+        for href, event in zip(hrefs.values(), tree.opens.take(anchors).tolist(), strict=True)
     ]
-    return is_link
+    return tree.nearest(is_link)
 
 
-def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, line: Ints, event_element: Ints) -> None:
+def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, is_start: Bools, event_element: Ints) -> None:
     """Sibling elements that a style sheet sets apart, like `<a>Sport</a><a>News</a>`, need a space between them."""
     before, after = inked[:-1], inked[1:]
-    apart = (line[before] == line[after]) & (after - before > 1) & ~_IS_PHRASE[tree.tags[event_element[after]]]
-    apart &= ~tree.within(IS_PREFORMATTED[tree.tags] | (tree.tags == TAG_CODES["code"]))[event_element[after]]
-    for a, b in zip(before[apart].tolist(), after[apart].tolist(), strict=True):
-        left, right = pieces[a][-1], pieces[b][0]
-        if right.isupper() and (left.islower() or left in ".:!?") and len(pieces[a]) > 2 and len(pieces[b]) > 1:
-            pieces[a] += " "
+    elements = event_element.take(after)
+    may_be_glued = ~is_start[1:] & (after - before > 1) & ~_IS_PHRASE.take(tree.tags.take(elements))
+    may_be_glued &= ~tree.within(_IS_CODE.take(tree.tags)).take(elements)
+    for event, next_event in zip(before[may_be_glued].tolist(), after[may_be_glued].tolist(), strict=True):
+        left, right = pieces[event], pieces[next_event]
+        if right[0].isupper() and (left[-1].islower() or left[-1] in ".:!?") and len(left) > 2 and len(right) > 1:
+            pieces[event] += " "
 
 
-def _mark_code_lines(tree: Tree, pieces: list[str], code_lines: Bools) -> list[str]:
+def _mark_code_lines(tree: Tree, pieces: list[str], in_code: Bools) -> list[str]:
     """Highlighters put each line of code in an element of its own. A NUL, which no page still has, marks its edges."""
     marked = pieces.copy()
     # Some editors write one <code> for each line, with nothing between them.
-    in_pre = np.flatnonzero((tree.tags == TAG_CODES["code"]) & IS_PREFORMATTED[tree.tags[tree.parent]])
-    for event in tree.closes[in_pre[:-1][tree.closes[in_pre[:-1]] + 1 == tree.opens[in_pre[1:]]]].tolist():
+    codes = np.flatnonzero((tree.tags == TAG_CODES["code"]) & IS_PREFORMATTED[tree.tags[tree.parent]])
+    ends, next_starts = tree.closes[codes[:-1]], tree.opens[codes[1:]]
+    for event in ends[ends + 1 == next_starts].tolist():
         marked[event] = marked[event] or "\0"
-    for element in np.flatnonzero(code_lines).tolist():
+    for element in np.flatnonzero(IS_BLOCK[tree.tags] & in_code[tree.parent]).tolist():
         is_break = tree.tags[element] == TAG_CODES["br"]
         for event in [tree.closes[element]] if is_break else [tree.opens[element], tree.closes[element]]:
             marked[event] = ("\n" if is_break else "\0") + marked[event]
@@ -236,5 +268,5 @@ def _mark_code_lines(tree: Tree, pieces: list[str], code_lines: Bools) -> list[s
 
 
 def _code_text(marked: str) -> str:
-    code = UNSEEN.sub("", _LINE_EDGE.sub("\n", marked)).replace("\xa0", " ")
-    return "\n".join(row.rstrip() for row in code.splitlines()).strip("\n")
+    code = UNSEEN.sub("", _LINE_EDGE.sub("\n", marked) if "\0" in marked else marked).replace("\xa0", " ")
+    return "\n".join(map(str.rstrip, code.splitlines())).strip("\n")

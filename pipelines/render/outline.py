@@ -1,7 +1,9 @@
 """The outline: kept blocks, tables and pictures in reading order, with their frames and inline marks."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -137,17 +139,18 @@ def _read_tables(page: Page, grids: list[Grid], frames: FrameFinder, reader: Run
         styled = {}
         if reader:
             is_styled = styled_before[page.stop_block[grid.cells]] > styled_before[page.first_block[grid.cells]]
+            copies = Counter(chain.from_iterable(grid.places) if is_styled.any() else ())
             for number in np.flatnonzero(is_styled).tolist():
-                styled[number] = list(_read_lines(page, grid.cells[number], reader))
+                styled[number] = list(_read_lines(page, grid.cells[number], reader, copies[number]))
         yield Part(page.tree.opens.item(grid.element), Table(grid, styled), frames.around(grid.element), text)
 
 
-def _read_lines(page: Page, cell: int, reader: RunReader) -> Iterator[list[Run]]:
+def _read_lines(page: Page, cell: int, reader: RunReader, copies: int) -> Iterator[list[Run]]:
     for block in page.blocks_of(cell):
         if page.preformatted[block]:
             yield from ([Run(line, PLAIN)] for line in page.texts[block].splitlines() if line)
         else:
-            yield reader.runs(block)
+            yield reader.runs(block, copies)
 
 
 def _read_captions(page: Page, kept: Bools, parts: list[Part], frames: FrameFinder, reader: RunReader) -> list[Part]:

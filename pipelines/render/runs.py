@@ -4,10 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mainblock.models.errors import PageError
 from mainblock.models.page.characters import squeeze
 from mainblock.models.page.looks import Look
 from mainblock.models.page.tree import TAG_CODES, tag_set
 from mainblock.models.page.walk import Page
+
+MAX_LINK_CHARACTERS = 20_000_000  # each run repeats its URL, so a small page can ask for many
 
 # These flags go on from those of Look.
 BOLD, ITALIC, CODE = 1 << 10, 1 << 11, 1 << 12
@@ -45,11 +48,13 @@ class RunReader:
         marks = tree.inherited_flags(_TAG_MARKS[tree.tags] | page.looks & _SHOWN_LOOKS)
         # One number stands for the style of each event's text: its link and its marks.
         self._keys = (tree.nearest(is_link) << _LINK_SHIFT | marks)[page.owner]
+        self._link_room = MAX_LINK_CHARACTERS
         self._styles = {0: PLAIN}
         styled_before = np.append(0, (self._keys != 0).cumsum())
         self.is_styled = styled_before[page.last_piece + 1] > styled_before[page.first_piece]  # for each block
 
-    def runs(self, block: int) -> list[Run]:
+    def runs(self, block: int, copies: int = 1) -> list[Run]:
+        """`copies` is how often they will be written, as in a merged cell."""
         if not self.is_styled[block]:
             return [Run(self._page.texts[block], PLAIN)]
         events = slice(self._page.first_piece[block], self._page.last_piece[block] + 1)
@@ -69,7 +74,11 @@ class RunReader:
                     start = found
             position = found + len(piece)
         runs.append(Run(text[start:], current))
-        return [run for run in runs if run.text]
+        runs = [run for run in runs if run.text]
+        self._link_room -= copies * sum([len(style.href) for _, style in runs if style.href])
+        if self._link_room < 0:
+            raise PageError(f"the URLs of the page's links take more than {MAX_LINK_CHARACTERS:,} characters")
+        return runs
 
     def _read_style(self, key: int) -> Style:
         link, marks = divmod(key, 1 << _LINK_SHIFT)

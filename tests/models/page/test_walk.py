@@ -7,6 +7,7 @@ import pytest
 from lxml import etree
 
 from mainblock.models.errors import PageError
+from mainblock.models.page.characters import Character, count_characters
 from mainblock.models.page.climb import climb, find_containers
 from mainblock.models.page.document import MAX_NESTING, MAX_TAGS, parse
 from mainblock.models.page.tree import flatten
@@ -133,6 +134,13 @@ def test_code_has_its_lines_and_no_line_numbers(html):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gb18030"])
 def test_undeclared_encodings_are_read(encoding):
     assert walked(paragraphs(CHINESE.body).encode(encoding)).texts == CHINESE.body
+
+
+def test_characters_are_counted_alike_in_a_page_of_any_length():
+    texts = ["", "a1 " * 100_000, "", "河,", "B" * 99_998, "7"]
+    counts = count_characters(texts)
+    assert counts.sum(axis=1).tolist() == list(map(len, texts))
+    assert counts[:, Character.DIGIT].tolist() == [0, 100_000, 0, 0, 0, 1]
 
 
 def test_only_links_that_lead_somewhere_by_name_are_anchor_text():

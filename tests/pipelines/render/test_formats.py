@@ -9,6 +9,7 @@ from lxml import etree, html
 from markdown_it import MarkdownIt
 
 from mainblock import extract
+from mainblock.models.errors import PageError
 from mainblock.models.page.document import parse
 from mainblock.pipelines.analysis import analyse
 from mainblock.pipelines.options import read_options
@@ -120,6 +121,12 @@ def test_structure_becomes_xhtml_without_anything_active():
         '<h2>R&amp;D</h2><ul><li><p><a href="https://www.example.org/?a=1&amp;name=2">one</a></p></li>'
         "<li><p>two</p></li></ul></body></html>"
     )
+
+
+def test_a_long_url_that_a_merged_cell_would_repeat_is_refused():
+    merged = f"<tr><th rowspan=0><a href='/{'a' * 100_000}'>x</a><th>y"
+    with pytest.raises(PageError, match="URLs"):
+        selected(f"<table>{merged}{'<tr><td>1' * 300}</table>")
 
 
 def test_only_the_formats_asked_for_are_filled():
