@@ -19,8 +19,7 @@ from scrapy.exceptions import ScrapyDeprecationWarning
 from scrapy.extensions.feedexport import BlockingFeedStorage, FeedExporter, FeedSlot, FileFeedStorage, ItemFilter
 
 from mainblock.crawler.passes.item_processor import item_processor, send_item
-from mainblock.models.errors import MainblockError
-from mainblock.pipelines.export.output import put_in_place
+from mainblock.pipelines.export.output import naming_errors, put_in_place
 from mainblock.pipelines.export.tails import LINE_FORMATS, mend_tail, read_rows
 from mainblock.pipelines.options import OptionError
 from mainblock.pipelines.outages import redact
@@ -41,8 +40,6 @@ class Feeds(FeedExporter):
         self._locks: list[IO[bytes]] = []
         self._own_files: list[FeedSlot] = []
         """The files that no other process writes."""
-        self._drafts: dict[Path, Path] = {}
-        """For each file that is written beside its place, that place."""
         self._is_broken = False
 
     def places(self) -> list[str]:
@@ -62,7 +59,8 @@ class Feeds(FeedExporter):
                 continue
             if self._lock(path):
                 self._own_files.append(slot)
-                self._prepare(slot, path.resolve())
+                with naming_errors(str(path)):
+                    self._prepare(slot, path.resolve())
             elif _overwrites(slot):
                 raise OptionError(f"another process is writing {path}; give each worker a file of its own")
 
@@ -108,36 +106,36 @@ class Feeds(FeedExporter):
         assert self.crawler.spider
         for slot in self.slots:
             slot.store_empty = slot.store_empty and is_done
+            if isinstance(slot.storage, _Successor):
+                slot.storage.is_wanted = is_done or not _has_content(slot.storage.place)
         try:
             if not self._is_broken:
-                await super().close_spider(self.crawler.spider)
-            if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
-                raise OSError("it could not be stored; `export` can write it from the store")
+                await self._finish(self.crawler.spider)
             if is_done and not self._is_broken:
                 self._export_again()
-            written = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or is_done]
-            return [] if self._is_broken else [self._publish(slot, is_done) for slot in written]
-        except (OSError, MainblockError) as error:
+        except Exception as error:
             self._break(error)
-            return []
-        finally:
-            self._clean_up()
+        self._clean_up()
+        written = [slot for slot in self.slots if slot.itemcount or slot.batch_id > 1 or slot.store_empty]
+        self.slots = []
+        return list(map(_describe, written))
 
     def _prepare(self, slot: FeedSlot, path: Path) -> None:
-        """An empty place is written to at once. An old file stays until its successor is whole."""
-        assert isinstance(slot.storage, FileFeedStorage)
-        folder = path.parent
+        """Lines go straight to an empty place. An old file stays until its successor is whole."""
         if not _overwrites(slot):
             _mend(slot)
-        elif slot.storage.write_mode == "wb" and not slot.feed_options["batch_item_count"]:
-            needs_draft = _has_content(path) or not _is_in_lines(slot)
-            if needs_draft and (os.access(folder, os.W_OK) or not folder.exists()):
-                draft = folder / f".{path.name[:50]}.{_place_of(path):x}.part"
-                self._drafts[draft], slot.storage.path = path, str(draft)
-                draft.unlink(missing_ok=True)
-                if path.exists():
-                    draft.touch()
-                    shutil.copymode(path, draft)
+        elif slot.feed_options.get("mode") == "overwrite" and not slot.feed_options["batch_item_count"]:
+            has_room_beside = os.access(path.parent, os.W_OK) or not path.parent.exists()
+            is_scrapys_own = type(slot.storage) is FileFeedStorage
+            if (_has_content(path) or not _is_in_lines(slot)) and has_room_beside and is_scrapys_own:
+                slot.storage = _Successor(path, self._break)
+
+    async def _finish(self, spider: Spider) -> None:
+        for slot in self.slots:  # Scrapy would do this in tasks whose errors nobody hears.
+            await slot.finish_exporting()
+        await super().close_spider(spider)
+        if any(name.startswith("feedexport/failed_count") for name in self.crawler.stats.get_stats()):
+            raise OSError("it could not be stored; `export` can write it from the store")
 
     def _export_again(self) -> None:
         """Records that a list has dated after they were written are put right, where `export` gives the same file."""
@@ -153,38 +151,27 @@ class Feeds(FeedExporter):
             if is_plain and not slot.feed_options["batch_item_count"]:
                 write_records(storage.emitted(), f"{_path(slot)}:{slot.format}", False, self.settings)
 
-    def _publish(self, slot: FeedSlot, is_done: bool) -> str:
-        path = _path(slot)
-        if path in self._drafts:
-            draft, path = path, self._drafts[path]
-            if _has_content(path) and not is_done:
-                return f"{path} (left as it was, since the job is not done)"
-            if draft.exists():
-                put_in_place(draft, path)
-        batches = f", the last of {slot.batch_id} batches" if slot.batch_id > 1 else ""
-        return f"{path or redact(slot.uri)} ({slot.itemcount:,} written){batches}"
-
     def _break(self, error: Exception) -> None:
         self._is_broken = True
         abort(self.crawler, f"cannot write the feed {', '.join(map(redact, self.feeds))}: {error}")
 
     def _clean_up(self) -> None:
-        for slot in self._own_files if self._is_broken else ():
-            if slot.file:
+        for slot in self._own_files:
+            if self._is_broken and slot.file:
                 with suppress(OSError):
                     slot.file.close()
-                with suppress(OSError):
+            with suppress(OSError):
+                if isinstance(slot.storage, _Successor):
+                    slot.storage.draft.unlink()
+                elif self._is_broken and slot.file:
                     _mend(slot)
-        for draft in self._drafts:
-            draft.unlink(missing_ok=True)
-        self.slots = []
 
     def _lock(self, path: Path) -> bool:
         # Locking the file itself would create it, in a run that may yet do nothing.
         lock = Path(tempfile.gettempdir(), f"mainblock-feeds-{os.getuid()}.lock")
         try:
             self._locks.append(lock.open("ab"))
-            fcntl.lockf(self._locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _place_of(path))
+            fcntl.lockf(self._locks[-1], fcntl.LOCK_EX | fcntl.LOCK_NB, 1, _number_of(path))
         except OSError as error:
             return not isinstance(error, BlockingIOError)
         return True
@@ -205,6 +192,33 @@ class Feeds(FeedExporter):
         return present
 
 
+class _Successor(FileFeedStorage):
+    """Is written beside its place, and takes that place when it is whole."""
+
+    def __init__(self, place: Path, on_error: Callable[[Exception], None]) -> None:
+        super().__init__(str(place))
+        self.place, self._on_error = place, on_error
+        # Always the same name, so that killed runs leave one draft and not many.
+        self.draft = place.with_name(f".{place.name[:50]}.{_number_of(place):x}.part")
+        self.is_wanted = False
+
+    def open(self, spider: Spider) -> IO[bytes]:
+        self.place.parent.mkdir(parents=True, exist_ok=True)
+        self.draft.unlink(missing_ok=True)
+        file = self.draft.open("xb")
+        if self.place.exists():
+            shutil.copymode(self.place, self.draft)
+        return file
+
+    def store(self, file: IO[bytes]) -> None:
+        try:
+            file.close()
+            if self.is_wanted:
+                put_in_place(self.draft, self.place)
+        except OSError as error:
+            self._on_error(error)
+
+
 class _Lacking(ItemFilter):
     """Lets through the records that a feed lacks. Where there is no telling, a repeat is worse than a gap."""
 
@@ -223,11 +237,18 @@ class _Lacking(ItemFilter):
         return self._own_filter.accepts(item)
 
 
+def _describe(slot: FeedSlot) -> str:
+    if isinstance(slot.storage, _Successor) and not slot.storage.is_wanted:
+        return f"{slot.storage.place} (left as it was, since the job is not done)"
+    batches = f", the last of {slot.batch_id} batches" if slot.batch_id > 1 else ""
+    return f"{_path(slot) or redact(slot.uri)} ({slot.itemcount:,} written){batches}"
+
+
 def _path(slot: FeedSlot) -> Path | None:
     return Path(slot.storage.path).absolute() if isinstance(slot.storage, FileFeedStorage) else None
 
 
-def _place_of(path: Path) -> int:
+def _number_of(path: Path) -> int:
     return int.from_bytes(hashlib.sha256(bytes(path.resolve())).digest()[:6])
 
 

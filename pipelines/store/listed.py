@@ -33,17 +33,24 @@ def note_entries(database: Database, crawl: str, visits: Sequence[Visit]) -> int
     completed = 0
     for start in range(0, len(entries), _KEYS_AT_ONCE):
         keys = [entry[1] for entry in entries[start : start + _KEYS_AT_ONCE]]
-        lacking = database.run(
-            "SELECT key, record, listed.published, listed.title FROM listed JOIN pages USING (crawl, key) "
-            f"WHERE crawl = ? AND key IN ({', '.join('?' * len(keys))}) AND is_kept = 1 AND {_LACKS_SOMETHING}",
-            [crawl, *keys],
-        )
-        database.run_many(
-            "UPDATE pages SET record = ?, published = ?, title = ? WHERE crawl = ? AND key = ?",
-            [(*_completed(*row), crawl, key) for key, *row in lacking],
-        )
-        completed += len(lacking)
+        completed += complete_stored(database, crawl, keys)
     return completed
+
+
+def complete_stored(database: Database, crawl: str, keys: Sequence[str] = ()) -> int:
+    """Complete the stored records with these keys, or all. Gives the number of those that lacked something."""
+    among = f"AND key IN ({', '.join('?' * len(keys))})" if keys else ""
+    lacking = database.run(
+        "SELECT key, record, listed.published, listed.title FROM listed JOIN pages USING (crawl, key) "
+        f"WHERE crawl = ? {among} AND is_kept = 1 AND {_LACKS_SOMETHING}",
+        [crawl, *keys],
+    )
+    database.run_many(
+        # Another worker may have stored a newer record meanwhile.
+        "UPDATE pages SET record = ?, published = ?, title = ? WHERE crawl = ? AND key = ? AND record = ?",
+        [(*_completed(record, *entry), crawl, key, record) for key, record, *entry in lacking],
+    )
+    return len(lacking)
 
 
 def complete(database: Database, crawl: str, keys: Sequence[str], visits: Sequence[Visit]) -> list[Visit]:

@@ -10,6 +10,7 @@ import orjson
 
 from mainblock.pipelines.store.database import Database
 from mainblock.pipelines.store.history import keep_versions, wording_now
+from mainblock.pipelines.store.listed import complete_stored
 from mainblock.pipelines.store.rows import IS_ANALYSED, NON_TOPIC, TOPIC, Content, Crawl, read_record
 from mainblock.pipelines.store.saving import GONE_FILE
 from mainblock.pipelines.store.wording import address_of, is_same
@@ -40,6 +41,8 @@ class _Row(NamedTuple):
 
 
 def settle(database: Database, crawl: Crawl) -> None:
+    if crawl.is_shared:  # A list and a page that two workers store at the same moment do not see each other.
+        complete_stored(database, crawl.name)
     marked = "SELECT key, url, file_hash, target FROM pages WHERE crawl = ? AND is_unsettled = 1"
     rows = database.run(marked, [crawl.name])
     if files := {key: url for key, url, file_hash, target in rows if file_hash and not target}:

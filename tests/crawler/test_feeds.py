@@ -5,6 +5,7 @@ import json
 import signal
 
 import psutil
+import pytest
 
 from tests.support.servers import wait_until
 from tests.support.sites import story, tree
@@ -13,9 +14,9 @@ PAGES = 30
 LIMIT = 8_000_000  # far above what the store needs
 
 
-def crawl_to_a_full_disk(user, *arguments, **options):
+def crawl_to_a_full_disk(user, *arguments, limit=LIMIT, **options):
     run = user.start_crawl(*arguments, **options)
-    psutil.Process(run.process.pid).rlimit(psutil.RLIMIT_FSIZE, (LIMIT, LIMIT))
+    psutil.Process(run.process.pid).rlimit(psutil.RLIMIT_FSIZE, (limit, limit))
     assert "cannot write the feed" in run.wait(1).log
 
 
@@ -38,6 +39,16 @@ def test_a_full_disk_leaves_whole_rows_and_changed_only_loses_no_page(user, serv
     expected = sorted(["old", *(site.url + path for path in tree(PAGES))])
     assert sorted(row[0] for row in rows[1:]) == sorted(record["url"] for record in user.records()) == expected
     assert {len(row) for row in rows} == {3}
+
+
+@pytest.mark.parametrize("name", ["pages.parquet", "pages.jsonl"])
+def test_a_full_disk_leaves_an_old_file_as_it_was(user, serve, postgres_server, redis_server, name):
+    site = serve(tree(PAGES))
+    (old := user.folder / name).write_text("old")
+    # So the feed is the only file.
+    options = {"url": site.url + story(0), "STORE_URL": postgres_server.new_database(), "REDIS_URL": redis_server.url}
+    crawl_to_a_full_disk(user, "-O", name, limit=20_000, **options)
+    assert old.read_text() == "old" and list(user.folder.iterdir()) == [old]
 
 
 def test_an_old_file_stays_until_the_pass_is_whole(user, serve):
