@@ -28,6 +28,7 @@ from mainblock.crawler.passes.item_processor import ItemProcessor, item_processo
 from mainblock.crawler.passes.progress import Progress, summarise
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.passes.worker import Worker
+from mainblock.models.errors import MainblockError
 from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
 from mainblock.pipelines.documents.kinds import NEEDS_EXTRA, can_read_documents
 from mainblock.pipelines.options import OptionError, number, patience
@@ -202,7 +203,7 @@ class FrontierSpider(Spider):
                 if self.worker.reply.is_finished:
                     for record in await self.storage.settle():
                         await send_item(self.crawler, record)
-        except (ServiceError, OptionError) as error:
+        except MainblockError as error:
             abort(self.crawler, error)
         except Exception as error:
             logger.exception("The crawl broke down")
