@@ -18,6 +18,7 @@ _LABEL = re.compile(
 )
 _ARROW = re.compile(r"\s*(?:-*[>＞»›→]+)\s*")
 _SEPARATOR = re.compile(rf"{_ARROW.pattern}|(?:^|\s)[/|\\·•—–-](?:\s|$)")
+_PAGER = re.compile(r"[←«‹]|prev(?:ious)?\b|上一", re.IGNORECASE)
 _PLACEHOLDERS = frozenset(("正文", "文章正文", "内容", "详情"))  # these stand for the page itself
 _LONGEST = 300  # letters in a trail
 _MOST_TRIES = 20
@@ -27,7 +28,8 @@ _MOST_STEPS, _MOST_ELEMENTS = 12, 200
 def find_breadcrumbs(page: Page) -> list[str]:
     """The steps of the first trail that the page shows, from the top of the site down."""
     for first, stop in islice(_find_trails(page), _MOST_TRIES):
-        if 1 < len(steps := _read_steps(page, first, stop)) <= _MOST_STEPS:
+        steps = _read_steps(page, first, stop)
+        if 1 < len(steps) <= _MOST_STEPS and not _PAGER.match(steps[0]):
             return steps
     return []
 
@@ -84,6 +86,8 @@ def _read_steps(page: Page, first: int, stop: int) -> list[str]:
     texts = [text for text in map(squeeze, "".join(parts).split("\0")) if text]
     if texts and (label := _LABEL.match(texts[0])):
         texts[0] = texts[0][label.end() :]
+    elif texts and texts[0].endswith((":", "：")):  # a label in another language
+        del texts[0]
     steps = [step.strip() for text in texts for step in _split(text)]
     return [step for step in steps if any(map(str.isalnum, step)) and step not in _PLACEHOLDERS]
 

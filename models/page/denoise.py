@@ -11,7 +11,7 @@ from mainblock.models.errors import PageError
 from mainblock.models.page.document import MAX_TAGS, Document
 from mainblock.models.page.formulas import rewrite_formulas
 from mainblock.models.page.looks import Look
-from mainblock.models.page.tree import IS_BLOCK, IS_PREFORMATTED, TAG_CODES, Ints, Tree
+from mainblock.models.page.tree import IS_BLOCK, IS_CODE, IS_PREFORMATTED, TAG_CODES, Ints, Tree
 
 _NOT_TEXT = [
     "script", "style", "title", "meta", "link", "svg", "iframe", "noframes", "noembed", "template", "select",
@@ -131,7 +131,7 @@ def _gutters(tree: Tree, looks: Ints, pieces: list[str]) -> list[int]:
     is_named = looks & Look.GUTTER != 0
     if not is_named.any():
         return []
-    is_code = IS_PREFORMATTED[tree.tags] | (tree.tags == TAG_CODES["code"])
+    is_code = IS_CODE[tree.tags]
     is_named &= tree.within(is_code) | (tree.count_inside(is_code)[tree.parent] > 0)
     is_named &= tree.inherited(is_named.astype(np.intp)) <= _DEEPEST_GUTTER
     return [named for named in np.flatnonzero(is_named).tolist() if _NUMBERS.fullmatch(_text(tree, pieces, named))]

@@ -6,7 +6,7 @@ import numpy as np
 from lxml import etree
 
 from mainblock.models.page.css import Look, Matcher, Rule, may_set_flag, read_effects, read_rules
-from mainblock.models.page.tree import TAG_CODES, Bools, Ints, Tree, tag_set
+from mainblock.models.page.tree import IS_CODE, TAG_CODES, Bools, Ints, Tree, tag_set
 
 __all__ = ["Look", "read_looks"]
 
@@ -75,6 +75,9 @@ def _match_rules(tree: Tree, classes: list[str], names: set[str], sheets: list[s
     # A rule that clears flags matters only where another has set them.
     for place, rule in enumerate(rules):
         if (flags := rule.effect.flags & ~Look.JOINS_LINES) and (elements := matcher.select(rule.steps)).any():
+            # A highlighter's short class names, such as `name`, collide with those that a theme hides elsewhere.
+            if len(rule.steps) == 1 and not rule.steps[0].id:
+                elements &= ~tree.within(IS_CODE[tree.tags])
             matches[place], set_flags = elements, set_flags | flags
     for place, rule in enumerate(rules):
         if rule.effect.decided & set_flags and not rule.effect.flags & ~Look.JOINS_LINES:

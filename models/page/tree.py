@@ -36,6 +36,7 @@ def tag_set(tags: str) -> Bools:
 
 IS_BLOCK = tag_set(" ".join(BLOCK_TAGS))
 IS_PREFORMATTED = tag_set("pre xmp listing plaintext")
+IS_CODE = IS_PREFORMATTED | tag_set("code")
 
 
 @dataclass(frozen=True)

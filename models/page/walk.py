@@ -16,7 +16,18 @@ from mainblock.models.page.embedded import reveal_body
 from mainblock.models.page.formulas import read_formulas
 from mainblock.models.page.looks import Look, read_looks
 from mainblock.models.page.raised import mark_raised
-from mainblock.models.page.tree import IS_BLOCK, IS_PREFORMATTED, TAG_CODES, Bools, Floats, Ints, Tree, flatten, tag_set
+from mainblock.models.page.tree import (
+    IS_BLOCK,
+    IS_CODE,
+    IS_PREFORMATTED,
+    TAG_CODES,
+    Bools,
+    Floats,
+    Ints,
+    Tree,
+    flatten,
+    tag_set,
+)
 from mainblock.models.words.stock import mark_stock_phrases
 
 __all__ = ["IS_BLOCK", "IS_HEADING", "IS_PREFORMATTED", "Page", "walk"]
@@ -27,7 +38,6 @@ IS_HEADING = tag_set("h1 h2 h3 h4 h5 h6")
 _CLAUSE = 40  # characters that count as one comma, in a script without any
 _HEAD, _LABEL = 96, 40  # characters at the start of a block, in which a stock phrase or a label stands
 _LONG_SENTENCE, _FEW_LINKS = 90, 0.25  # letters, and the share of them in links
-_IS_CODE = IS_PREFORMATTED | tag_set("code")
 _LINE_EDGE = re.compile(r"\n?\0+\n?")
 _IS_PHRASE = tag_set("b strong i em u font small big sub sup code kbd samp tt var mark del s strike ins wbr nobr")
 
@@ -245,7 +255,7 @@ def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, is_start: Bool
     before, after = inked[:-1], inked[1:]
     elements = event_element.take(after)
     may_be_glued = ~is_start[1:] & (after - before > 1) & ~_IS_PHRASE.take(tree.tags.take(elements))
-    may_be_glued &= ~tree.within(_IS_CODE.take(tree.tags)).take(elements)
+    may_be_glued &= ~tree.within(IS_CODE.take(tree.tags)).take(elements)
     for event, next_event in zip(before[may_be_glued].tolist(), after[may_be_glued].tolist(), strict=True):
         left, right = pieces[event], pieces[next_event]
         if right[0].isupper() and (left[-1].islower() or left[-1] in ".:!?") and len(left) > 2 and len(right) > 1:

@@ -21,6 +21,8 @@ HOME, NEWS = "<a href='/'>Home</a>", "<a href='/news/'>News</a>"
         (f"<p>{HOME} » {NEWS} » Mills</p>", ["Home", "News", "Mills"]),
         (f"<ul><li>{HOME} »<li>{NEWS} »<li>Mills</ul><p>Text</p>", ["Home", "News", "Mills"]),
         (f"<p>{HOME} | {NEWS} | <a href='/2'>Next »</a></p>", []),
+        (f"<div class=crumbs>Du bist hier: {HOME} {NEWS}</div>", ["Home", "News"]),
+        ("<div class=crumbs><a href=/1>← Mills</a> <a href=/3>Ferries</a></div>", []),
         (f"<p>Choose File > Save, as {NEWS} says.</p>", []),
     ],
 )

@@ -58,23 +58,28 @@ def test_blocks_say_what_a_reader_sees(html, blocks):
     ("sheet", "style", "is_shown"),
     [
         ("div.name{display:none}", "", True),
-        (".name{display:none}pre .name{display:inline}", "", True),
-        ("pre .name{display:inline}.name{display:none}", "", True),
+        (".name{display:none}p .name{display:inline}", "", True),
+        ("p .name{display:inline}.name{display:none}", "", True),
         (".name{display:none}.name{display:inline}", "", True),
         (".name{display:none}", "display:inline", True),
         (".name::before{display:none} .name:hover{display:none} a|b{display:none}", "", True),
         ("@media print{a{color:red}.name{display:none}}", "", True),
         ("/* .name{display:none} */", "", True),
         ("", "display:none;display:inline", True),
-        ("b, pre > .name{color:red;DISPLAY: none}", "", False),
-        ("#n{display:none}pre .name{display:inline}", "", False),
+        ("b, p > .name{color:red;DISPLAY: none}", "", False),
+        ("#n{display:none}p .name{display:inline}", "", False),
         (".name{display:none !important}", "display:inline", False),
         ("@media print{a{color:red}}.name{font-size:0px}", "", False),
     ],
 )
 def test_style_rules_hide_what_they_hide_in_a_browser(sheet, style, is_shown):
-    page = walked(f"<style>{sheet}</style><pre>(<span id=n class=name style='{style}'>div</span>)</pre>")
+    page = walked(f"<style>{sheet}</style><p>(<span id=n class=name style='{style}'>div</span>)</p>")
     assert page.texts == ["(div)" if is_shown else "()"]
+
+
+def test_a_themes_class_does_not_hide_a_word_of_code():
+    html = "<style>.name{display:none}pre .copy{display:none}</style><pre>(<i class=name>div</i>)<i class=copy>Copy"
+    assert walked(html).texts == ["(div)"]
 
 
 def test_a_second_walk_still_knows_the_styles():
