@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
-from mainblock.models.page.walk import Page
+from mainblock.models.page.walk import IS_HEADING, Page
 
 _DEEPEST = 12  # frames inside each other; deeper ones join the one around them
 _IS_FRAME = tag_set("li blockquote dt dd")
@@ -35,6 +35,9 @@ class FrameFinder:
         inside = slice(main + 1, tree.end[main])
         is_frame = np.zeros(len(tree.tags), bool)
         is_frame[inside] = _IS_FRAME[tree.tags[inside]]
+        # Bullets around headings lay out sections, as in Javadoc.
+        is_bullet = (tree.tags == TAG_CODES["li"]) & (tree.tags[tree.parent] != TAG_CODES["ol"])
+        is_frame &= ~is_bullet | (tree.count_inside(IS_HEADING[tree.tags]) == 0)
         classes = page.classes[inside]
         self._notices = {names for names in set(classes) if _MENTIONS_NOTICE.search(names) and _is_notice(names)}
         if self._notices:

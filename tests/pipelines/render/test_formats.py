@@ -50,6 +50,7 @@ OPTIONS = read_options({}, "all", "text,markdown,xhtml")
             "<p>a</p><dl><dt>b<dd>c<dd><p>d<dl><dt class=sig>f(*x)<dd>g</dl><dt>h<dd>i</dl>",
             "a\n\n- **b**\n\n  c\n\n  d\n\n  - `f(*x)`\n\n    g\n- **h**\n\n  i",
         ),
+        ("<p>a</p><ul><li><ul><li><h3>b</h3><ul><li>c</ul></ul></ul>", "a\n\n### b\n\n- c"),
         ("<p>a</p><dd>indented<dd>prose", "a\n\nindented\n\nprose"),
         ("<p>a</p><div class='admonition tip'><p class=admonition-title>Hint<p>b</div>", "a\n\n> **Hint**\n>\n> b"),
         ("<p>a</p><div class=warning><h3>Warning</h3><p>b</div>", "a\n\n> **Warning**\n>\n> b"),

@@ -1,0 +1,10 @@
+"""What a page declares for machines."""
+
+from mainblock.models.metadata.declared import read_declared
+from mainblock.models.page.document import parse
+
+
+def test_a_date_that_a_script_would_fill_in_is_declared():
+    script = "<script>var ct = '1733094000'; var createTime = '2024-12-02 07:00';</script>"
+    assert read_declared(parse(f"<em id=publish_time></em>{script}", None)).published[0] == "2024-12-02"
+    assert read_declared(parse(f"<p>No place for a date</p>{script}", None)).published == []
