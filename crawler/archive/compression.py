@@ -26,7 +26,7 @@ class Place(NamedTuple):
     inner: int = 0
 
 
-class Piece(NamedTuple):
+class Unpacked(NamedTuple):
     place: Place
     data: bytes
     is_checked: bool = False  # it ends a member, and the member's checksum was right
@@ -74,14 +74,14 @@ def _read_dictionary(file: IO[bytes], start: bytes) -> zstd.ZstdDict | None:
         return None  # the frames that need it are then reported as corrupt
 
 
-def read_plain(file: IO[bytes], offset: int) -> Iterator[Piece]:
+def read_plain(file: IO[bytes], offset: int) -> Iterator[Unpacked]:
     file.seek(offset)
     while data := file.read(_READ_BYTES):
-        yield Piece(Place(0, offset), data)
+        yield Unpacked(Place(0, offset), data)
         offset += len(data)
 
 
-def read_members(file: IO[bytes], codec: Codec, offset: int, wanted: re.Pattern[bytes]) -> Iterator[Piece | Fault]:
+def read_members(file: IO[bytes], codec: Codec, offset: int, wanted: re.Pattern[bytes]) -> Iterator[Unpacked | Fault]:
     """Unpack from the member at `offset`. After a fault, go on at the next member in which `wanted` is found."""
     file.seek(offset)
     data = b""
@@ -104,7 +104,7 @@ def read_members(file: IO[bytes], codec: Codec, offset: int, wanted: re.Pattern[
 
 def _read_member(
     file: IO[bytes], codec: Codec, member: int, data: bytes
-) -> Generator[Piece, None, Fault | tuple[int, bytes]]:
+) -> Generator[Unpacked, None, Fault | tuple[int, bytes]]:
     """Yield one member's pieces. Return the offset behind it with the bytes already read from there, or a fault."""
     decoder, fed, inner = codec.new_decoder(), len(data), 0
     has_checksum = codec.magic == GZIP_MAGIC or any(flags & 4 for flags in data[4:5])  # optional in a zstd frame
@@ -113,10 +113,10 @@ def _read_member(
             unpacked = decoder.decompress(data, _PIECE_BYTES)
         except _ERRORS:
             for unpacked in _salvage(file, codec, member, fed, inner):
-                yield Piece(Place(member, inner), unpacked)
+                yield Unpacked(Place(member, inner), unpacked)
                 inner += len(unpacked)
             return Fault(Place(member, inner), f"corrupt {codec.name} data", corrupt=True)
-        yield Piece(Place(member, inner), unpacked, decoder.eof and has_checksum)
+        yield Unpacked(Place(member, inner), unpacked, decoder.eof and has_checksum)
         inner += len(unpacked)
         if decoder.eof:
             return member + fed - len(decoder.unused_data), decoder.unused_data

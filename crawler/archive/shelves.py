@@ -33,7 +33,7 @@ class Shelved(NamedTuple):
     length: int
 
 
-class Part(NamedTuple):
+class ArchivePart(NamedTuple):
     found: list[tuple[Found, Shelved]]
     rest: str | None
     """The position of the next part."""
@@ -52,7 +52,7 @@ _readers: dict[tuple[Path, bool], _Reader] = {}
 """By file, and by whether they keep the bodies of documents."""
 
 
-def read_part(path: Path, position: str, file: int, offset: int) -> Part:
+def read_part(path: Path, position: str, file: int, offset: int) -> ArchivePart:
     """The same position always gives the same part. The reader stays open for the next one."""
     reader = _reader_at(path, position, documents=False)
     found: list[tuple[Found, Shelved]] = []
@@ -61,20 +61,20 @@ def read_part(path: Path, position: str, file: int, offset: int) -> Part:
         is_full = len(found) >= PART_CAPTURES or size >= PART_BYTES
         if is_full and each.position not in ("", position, found[-1][0].position) and isinstance(each, Capture):
             _keep_open((path, False), reader._replace(first=[each]))
-            return Part(found, each.position, _offset(path, each.position) - _offset(path, position))
+            return ArchivePart(found, each.position, _offset(path, each.position) - _offset(path, position))
         found.append(_shelve(each, file, offset + size))
         size += found[-1][1].length
-    return Part(found, None, size_of(path) - _offset(path, position))
+    return ArchivePart(found, None, size_of(path) - _offset(path, position))
 
 
-def read_document(path: Path, place: str, file: int, offset: int) -> Part:
+def read_document(path: Path, place: str, file: int, offset: int) -> ArchivePart:
     """The one document with this position and id, which are joined by a space."""
     position, capture_id = place.split(" ")
     reader = _reader_at(path, position, documents=True)
     for each in chain(reader.first, reader.others):
         if isinstance(each, Capture) and each.capture_id == capture_id:
             _keep_open((path, True), reader._replace(first=[]))
-            return Part([_shelve(each, file, offset)], None, 0)
+            return ArchivePart([_shelve(each, file, offset)], None, 0)
         if each.position != position:
             break
     raise PageError("the file has changed since the pass began")

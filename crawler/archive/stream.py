@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import IO
 
-from mainblock.crawler.archive.compression import Fault, Piece, Place, find_codec, read_members, read_plain
+from mainblock.crawler.archive.compression import Fault, Place, Unpacked, find_codec, read_members, read_plain
 
 _STEP_BYTES = 2**18
 
@@ -20,7 +20,7 @@ class Stream:
         self.seek(place)
 
     def seek(self, place: Place) -> None:
-        self._pieces: Iterator[Piece | Fault]
+        self._pieces: Iterator[Unpacked | Fault]
         self.pass_fault()
         if self.codec is None:
             self._pieces = read_plain(self._file, place.inner)

@@ -14,7 +14,7 @@ NO_HOST = ""
 """The host of work that needs no politeness."""
 
 
-class Entry(NamedTuple):
+class QueuedWork(NamedTuple):
     """A piece of work as a back end hands it out. The payload also names the lease."""
 
     payload: str
@@ -135,9 +135,9 @@ class Reply:
     """Whether some work is put off until later."""
     wait: float = LONGEST_WAIT
     """Until more work falls due by itself."""
-    leases: list[Entry] = field(default_factory=list)
+    leases: list[QueuedWork] = field(default_factory=list)
 
-    def grant(self, leases: list[Entry]) -> None:
+    def grant(self, leases: list[QueuedWork]) -> None:
         self.leases = leases
         self.queued -= len(leases)
         self.leased += len(leases)

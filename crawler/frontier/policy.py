@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from mainblock.crawler.frontier.backend import FORMAT, NO_HOST, Ask, Backend, Changes, Entry, Pass, Reply, Status
+from mainblock.crawler.frontier.backend import FORMAT, NO_HOST, Ask, Backend, Changes, Pass, QueuedWork, Reply, Status
 from mainblock.crawler.frontier.fingerprints import fingerprint
 from mainblock.crawler.frontier.news import News, line_of
 from mainblock.crawler.frontier.schedule import Manners, Schedule
@@ -60,7 +60,7 @@ class Work(NamedTuple):
 @dataclass(slots=True, eq=False)
 class Lease:
     work: Work
-    entry: Entry
+    entry: QueuedWork
     is_fetching: bool
 
     @property
@@ -216,7 +216,7 @@ class Frontier:
     async def _begin(self, wanted: Pass, replacing: str) -> None:
         await self.call(lambda: self.backend.begin(wanted, replacing, self.ask.worker, self.ask.lease_seconds))
 
-    def _accept(self, entry: Entry, is_capped: bool) -> Lease | None:
+    def _accept(self, entry: QueuedWork, is_capped: bool) -> Lease | None:
         if entry.payload in self.in_hand or (self.gaps and entry.payload in self._ending()):
             return None  # leased to us again after a gap, and the outcome that is under way will settle it
         lease = Lease(Work(*orjson.loads(entry.payload)), entry, entry.host != NO_HOST and not is_capped)

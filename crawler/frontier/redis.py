@@ -17,10 +17,10 @@ from mainblock.crawler.frontier.backend import (
     PRIORITIES,
     Ask,
     Changes,
-    Entry,
     HostState,
     Pass,
     Plan,
+    QueuedWork,
     Reply,
     Status,
     check_format,
@@ -114,7 +114,7 @@ class RedisBackend:
         reply.waiting = [HostState(*host) for host in reply.waiting]
         if reply.waiting and (claims := plan(reply)):
             granted = self._turn("claim", ask, [tuple(claim) for claim in claims])
-            reply.grant([Entry(*entry) for entry in granted or ()])
+            reply.grant([QueuedWork(*entry) for entry in granted or ()])
         return reply
 
     def read_note(self, name: str) -> bytes | None:

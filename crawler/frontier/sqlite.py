@@ -14,10 +14,10 @@ from mainblock.crawler.frontier.backend import (
     Ask,
     Changes,
     Claim,
-    Entry,
     HostState,
     Pass,
     Plan,
+    QueuedWork,
     Reply,
     Status,
     check_format,
@@ -291,13 +291,13 @@ class SqliteBackend:
         """The report was made in this same transaction, so each claim still holds."""
         is_limited = ask.cap and not reply.is_capped
         most = min(ask.want, ask.cap - reply.amount - reply.leased) if is_limited else ask.want
-        leases: list[Entry] = []
+        leases: list[QueuedWork] = []
         for claim in claims:
             if (count := min(claim.count, most - len(leases))) > 0:
                 leases += self._take(ask.worker, claim, count)
         reply.grant(leases)
 
-    def _take(self, worker: str, claim: Claim, count: int) -> list[Entry]:
+    def _take(self, worker: str, claim: Claim, count: int) -> list[QueuedWork]:
         rows = self._run(
             "SELECT id, payload, host, attempts, deaths FROM queue_work "
             "WHERE crawl = :crawl AND state = 'queued' AND host = :host ORDER BY priority, id LIMIT :count",
@@ -308,7 +308,7 @@ class SqliteBackend:
         taken = [(state, worker, row[0]) for row in rows[:count]]
         self._database.run_many("UPDATE queue_work SET state = ?, worker = ? WHERE id = ?", taken)
         self._mark_host(claim.host, has_work=len(rows) > count, next_request=time.time() + claim.delay)
-        return [Entry(*row[1:]) for row in rows[:count]]
+        return [QueuedWork(*row[1:]) for row in rows[:count]]
 
     def _mark_host(self, host: str, has_work: bool, next_request: float = 0) -> None:
         self._database.run(

@@ -16,7 +16,7 @@ _PAGE_ENDINGS = (".html", ".htm", ".shtml", "/")
 _LONGEST_TEXT = 300
 
 
-class Link(NamedTuple):
+class DocumentLink(NamedTuple):
     """Of several links to one document, the least is the best."""
 
     is_from_non_topic: bool
@@ -25,7 +25,7 @@ class Link(NamedTuple):
     text: str
 
 
-NO_LINK = Link(True, True, "", "")
+NO_LINK = DocumentLink(True, True, "", "")
 
 
 def address_of(url: str) -> str:
@@ -44,8 +44,10 @@ def survey_links(document: "Document", analyse: Callable[[], Record]) -> tuple[R
     return analyse(), isal_zlib.compress(orjson.dumps(texts), 1)
 
 
-def links_to(addresses: Container[str], page: str, is_topic: bool, findings: bytes) -> Iterator[tuple[str, Link]]:
+def links_to(
+    addresses: Container[str], page: str, is_topic: bool, findings: bytes
+) -> Iterator[tuple[str, DocumentLink]]:
     """Those of a page's surveyed links that lead to one of these addresses."""
     for address, text in orjson.loads(isal_zlib.decompress(findings)).items():
         if address in addresses:
-            yield address, Link(not is_topic, not text, page, text)
+            yield address, DocumentLink(not is_topic, not text, page, text)

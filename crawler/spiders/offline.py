@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from scrapy.settings import BaseSettings
 
 from mainblock.crawler.frontier.policy import Work
-from mainblock.crawler.passes.document_links import NO_LINK, Link, address_of, links_to, survey_links
+from mainblock.crawler.passes.document_links import NO_LINK, DocumentLink, address_of, links_to, survey_links
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.spiders.base import FrontierSpider, short_hash, slug
 from mainblock.pipelines.documents.kinds import DOCUMENT
@@ -117,7 +117,7 @@ class OfflineSpider(FrontierSpider):
 
     async def _add_documents(self, documents: list[list[str]]) -> None:
         addresses = {address_of(url) for _, url, _ in documents}
-        best: dict[str, Link] = {}
+        best: dict[str, DocumentLink] = {}
         surveyed = self.stored("url, is_topic, findings", "pass_id = ? AND findings IS NOT NULL", self._pass_id())
         async for _, url, is_topic, findings in surveyed:
             for address, link in links_to(addresses, url, is_topic, findings):

@@ -10,8 +10,8 @@ from mainblock.crawler.archive import ArchiveError, Damage, find_archives
 from mainblock.crawler.archive.shelves import (
     PART_CAPTURES,
     SHELF_BYTES,
+    ArchivePart,
     Found,
-    Part,
     Shelved,
     read_document,
     read_part,
@@ -115,7 +115,7 @@ class WarcSpider(OfflineSpider):
     def _add(self, part: Work, priority: int) -> None:
         self.frontier.add(part, f"{part.url} {part.note}", priority=priority)
 
-    async def _read(self, lease: Lease) -> Part:
+    async def _read(self, lease: Lease) -> ArchivePart:
         assert self._reader
         shelf = self._shelves[lease] = min(set(range(len(self._shelves) + 1)) - set(self._shelves.values()))
         work = lease.work
