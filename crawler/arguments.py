@@ -14,8 +14,6 @@ logger = logging.getLogger("mainblock")
 
 _WITHOUT_EFFECT = {
     "SPIDER_MIDDLEWARES": "no response goes through them; use a downloader middleware or an item pipeline",
-    "HTTPERROR_ALLOW_ALL": "a page with an error status is always stored as a failure",
-    "HTTPERROR_ALLOWED_CODES": "a page with an error status is always stored as a failure",
 }
 
 

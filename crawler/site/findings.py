@@ -48,8 +48,6 @@ class Findings(NamedTuple):
     """The least hashes of its first words. Two versions of a text have most of them in common."""
     look: Look | None = None
     asks_password: bool = False
-    is_notice: bool = False
-    """The analysis takes it for a bot wall, a refusal or a maintenance notice."""
     entries: Sequence[tuple[str, str | None, str]] = ()
     """A list's rows: URL, date and title."""
     link_texts: dict[str, str] | None = None

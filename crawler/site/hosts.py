@@ -28,6 +28,8 @@ DEAD_LINKS_IN_A_ROW = 12
 """Dead links are common, and only so many are odd."""
 MANY_TWINS = 5
 """On a site with so many groups of pages that are really alike, more of them need no second look."""
+MOST_GONE_WITNESSES = 3
+"""A witness may have been removed itself, and then the next one is heard."""
 SIGNS_KEPT = 64
 MOST_SENT_BACK = 100_000
 LONGEST_HOLD_SECONDS = 30
@@ -60,9 +62,13 @@ class Answer(NamedTuple):
     """The analysis takes it for a bot wall or a maintenance notice."""
     is_article: bool = False
     """A topic page other than the start page, which is often spared by a block."""
+    is_home: bool = False
+    """A new start page that leads into its site is no block page, though it is short and has twins like /index.html."""
     is_gone: bool = False
     """The error is a 404 or a 410."""
     has_tries_left: bool = False
+    was_alive: bool = False
+    """The page was good in its last visit."""
 
 
 class Witness(NamedTuple):
@@ -94,6 +100,8 @@ class _Sign:
     error: str | None
     look: Look | None
     urls: set[str] = field(default_factory=set)
+    is_grave: bool = False
+    """It has taken the place of a stored page, or is a notice."""
     is_honest: bool = False
     """A page has shown it twice, with good answers in between."""
     is_wall: bool = False
@@ -148,8 +156,19 @@ class Host:
         self._dead_links = self._good_articles = self._twins = 0
         self._watching: asyncio.Task[None] | None = None
 
-    def doubts(self, url: str) -> bool:
+    def _doubts(self, url: str) -> bool:
         return url in self._sent_back or any(held.answer.url == url for held in self._held)
+
+    def may_be_gated(self, url: str) -> bool:
+        """Whether a page was sent back for a redirect that others share. Its target may only set a cookie."""
+        sign = self._sent_back.get(url)
+        return sign is not None and sign.is_shared and not self.outage
+
+    def suspects(self, answer: Answer) -> bool:
+        """Whether a page may well be a block page, even before it is weighed."""
+        signs = (*(held.sign for held in self._held), *self._signs)
+        has_twin = any(not sign.is_honest and sign.fits(None, answer.look) for sign in signs)
+        return has_twin or answer.is_loss or answer.is_notice or self.outage is not None
 
     def is_odd_dead_link(self) -> bool:
         self._dead_links += 1
@@ -158,7 +177,8 @@ class Host:
     def note_unchanged(self, answer: Answer) -> None:
         """The page is as it was stored, whatever it looks like."""
         _unmask(self._sent_back.pop(answer.url, None))
-        self._note_good(answer, is_distinct=True)
+        self._note_good(answer)
+        self._note_believed(answer, is_distinct=True)
 
     async def weigh(self, answer: Answer) -> Ruling:
         earlier = self._sent_back.pop(answer.url, None)
@@ -174,8 +194,9 @@ class Host:
         else:
             if earlier is not sign:
                 _unmask(earlier)
-            self._note_good(answer, is_distinct=not sign.is_shared)
-            if sign.is_honest or not is_short:
+            self._note_good(answer)
+            if sign.is_honest or answer.is_home or not is_short:
+                self._note_believed(answer, is_distinct=not sign.is_shared)
                 return Ruling.BELIEVE
         held = _Held(answer, sign, is_second_look, time.monotonic(), asyncio.get_running_loop().create_future())
         self._held.append(held)
@@ -189,6 +210,7 @@ class Host:
         sign = sign or _Sign(answer.error, answer.look)
         if answer.is_loss or not sign.is_honest:
             sign.urls.add(answer.url)
+        sign.is_grave |= answer.is_loss or answer.is_notice
         return sign
 
     def _is_odd(self, answer: Answer, sign: _Sign, is_second_look: bool) -> bool:
@@ -203,30 +225,31 @@ class Host:
     def _is_alarmed(self) -> bool:
         return bool(self._streak) and (self.outage is not None or len(self._streak) >= self._longest_streak)
 
-    def _note_good(self, answer: Answer, is_distinct: bool) -> None:
-        if self.outage and answer.asked_at < self.outage.paused_at:
-            return
-        self._good_articles += answer.is_article
+    def _note_good(self, answer: Answer) -> None:
+        if not (self.outage and answer.asked_at < self.outage.paused_at):
+            self._be_well(answer.asked_at)
+
+    def _note_believed(self, answer: Answer, is_distinct: bool) -> None:
         if answer.look and is_distinct:
             witness = Witness(answer.url, answer.look)
             self.first_page = self.first_page or witness
             self.last_article = witness if answer.is_article else self.last_article
-        self._be_well(answer.asked_at)
+            self._good_articles += answer.is_article
 
     def _be_well(self, asked_at: float) -> None:
         """The host has given a good answer to a request made at this time."""
         self._streak.clear()
         self._dead_links = 0
-        if self.outage:
-            logger.info("%s is back after %.0f s", self.name, time.monotonic() - self.outage.since)
-            self.outage = None
+        outage, self.outage = self.outage, None
+        if outage:
+            logger.info("%s is back after %.0f s", self.name, time.monotonic() - outage.since)
         frontier = self._court.frontier
         frontier.schedule.answering.add(self.name)
         if self.name in frontier.away:
             frontier.announce(News.BACK, f"{self.name} {time.time():.3f}")
         while self._held and self._held[0].since <= asked_at:
             held = self._held.pop(0)
-            self._settle(held, self._rule(held))
+            self._settle(held, Ruling.AGAIN if outage else self._rule(held))
 
     def _rule(self, held: _Held) -> Ruling:
         """What becomes of an answer that was followed by a good one."""
@@ -247,6 +270,8 @@ class Host:
     def _settle(self, held: _Held, ruling: Ruling) -> None:
         if ruling in (Ruling.AGAIN, Ruling.LATER):
             self._send_back(held.answer, held.sign, ruling)
+        elif ruling is Ruling.BELIEVE:
+            self._note_believed(held.answer, is_distinct=not held.sign.is_shared)
         if not held.ruling.done():
             held.ruling.set_result(ruling)
 
@@ -299,32 +324,31 @@ class Host:
 
     async def _hear_witness(self, doubted: list[_Held]) -> bool:
         """Whether the host is well."""
-        signs = [held.sign for held in doubted]
-        are_many_errors = any(held.answer.error for held in doubted) and len(self._streak) >= FIRST_STREAK
-        are_walls = any(
-            held.sign.is_wall or (held.sign.is_shared and (held.answer.is_loss or held.answer.is_notice))
-            for held in doubted
-        )
-        is_well_by_default = not (are_many_errors or are_walls or (self.outage and doubted[-1].answer.error))
-        # A site may remove all its articles, but then its start page is still there.
-        wants_article = not all(held.answer.is_gone for held in doubted)
-        async for witness in self._court.witnesses(self, doubted[-1].answer.url, wants_article):
-            is_start = witness is self.first_page and witness is not self.last_article
-            if self.doubts(witness.url) or any(sign.fits(None, witness.look) for sign in signs):
+        signs, last = [held.sign for held in doubted], doubted[-1].answer
+        # A site may have many dead links, or remove all its articles. Its start page is then still there.
+        are_gone = all(held.answer.is_gone for held in doubted)
+        has_errors = not are_gone and any(held.answer.error for held in doubted)
+        are_many_errors = has_errors and (len(self._streak) >= FIRST_STREAK or self.outage is not None)
+        are_walls = any(sign.is_wall or (sign.is_shared and sign.is_grave) for sign in signs)
+        needs_article = are_walls or (are_many_errors and last.was_alive)
+        is_well = not (are_many_errors or are_walls)
+        heard = 0
+        async for witness in self._court.witnesses(self, last.url, wants_article=not are_gone):
+            if self._doubts(witness.url) or any(sign.fits(None, witness.look) for sign in signs):
                 continue
-            if (is_well_by_default and not witness.is_proven) or (are_walls and (is_start or not witness.is_proven)):
-                break
+            is_article = witness.is_proven and (witness is self.last_article or witness is not self.first_page)
+            if (is_well and not witness.is_proven) or (needs_article and not is_article):
+                continue
             answer = await self._court.ask(witness)
             walls = [sign for sign in signs if sign.fits(None, answer.look)]
             for sign in walls:
-                sign.is_wall = witness.is_proven
-            has_shrunk = answer.look and answer.look.is_short and witness.look and not witness.look.is_short
-            if not (answer.error or walls or has_shrunk):
+                sign.is_wall |= witness.is_proven
+            if not (answer.error or walls):
                 return True
-            if witness is self.last_article and (answer.is_gone or not (answer.error or walls)):
-                self.last_article = None  # it may have gone itself
-            return False
-        return is_well_by_default
+            is_well, heard = False, heard + 1
+            if not answer.is_gone or heard == MOST_GONE_WITNESSES:
+                break
+        return is_well
 
     def _go_down(self, cause: str) -> None:
         now, frontier, patience = time.monotonic(), self._court.frontier, self._court.patience

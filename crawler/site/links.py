@@ -32,12 +32,13 @@ class Survey:
     def __call__(self, document: Document, analyse: Callable[[], Record]) -> tuple[Record, bytes]:
         findings = find_links(document, self.refresh_header)
         link_texts = _link_texts(document) if self.reads_documents else None
+        title = next((element.text or "" for element in document.root.iter("title")), "")
         record = analyse()
         entries = [
             (url, entry["published"], entry["title"]) for entry in record["entries"] if (url := clean_url(entry["url"]))
         ]
         findings = findings._replace(entries=entries, link_texts=link_texts, headers=self.headers)
-        return record, mark(findings, document, record).pack()
+        return record, mark(findings, document, record, title).pack()
 
 
 def find_links(document: Document, refresh_header: str | None = None) -> Findings:

@@ -6,7 +6,6 @@ from binascii import crc_hqx
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
-from functools import cache
 from urllib.parse import parse_qsl, quote, unquote
 
 from lxml import etree
@@ -41,8 +40,8 @@ _ID = re.compile(r"(?=.*\d).{7}")
 _ID_IN_LINK = re.compile(r"(?=[\w-]{0,64}\d)[0-9A-Za-z]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
 
 
-def mark(findings: Findings, document: Document, record: Record) -> Findings:
-    """Add the marks. The tree is as the analysis has left it."""
+def mark(findings: Findings, document: Document, record: Record, title: str) -> Findings:
+    """Add the marks. The tree is as the analysis has left it, which has taken its `<title>`."""
     url = document.url or ""
     main_text = (record["is_topic"] and record["text"]) or ""
     is_long = len(main_text) > SHORT
@@ -53,7 +52,7 @@ def mark(findings: Findings, document: Document, record: Record) -> Findings:
     if is_long or len(own_text) > SHORT_WITH_FURNITURE:
         look = Look(words, numbers, is_short=False)
     else:
-        look = _short_look(own_text, record["title"] or "", findings.links, url)
+        look = _short_look(own_text, title, findings.links, url)
     return findings._replace(
         text=_hash(main_text.encode() or etree.tostring(document.root, method="text", encoding="utf-8")),
         words=words,
@@ -61,7 +60,6 @@ def mark(findings: Findings, document: Document, record: Record) -> Findings:
         numbers=numbers,
         sample=sorted(_hashes(_WORD.findall(text[:SAMPLED])))[:SAMPLE_SIZE],
         look=look,
-        is_notice=record["reason"] in _notices(),
     )
 
 
@@ -74,15 +72,6 @@ def say_the_same(one: Document, other: Document) -> bool:
     anchors = [{"".join(map(str, anchor.itertext())) for anchor in each.root.iter("a")} for each in (one, other)]
     paths = [{(anchor.get("href") or "").partition("?")[0] for anchor in each.root.iter("a")} for each in (one, other)]
     return all(len(a & b) >= SHARED_ANCHOR_WORDS * max(len(a), len(b)) for a, b in (anchors, paths))
-
-
-@cache
-def _notices() -> set[str]:
-    """The reasons that the analysis gives for a page that stands in for another. "Not found" is to be believed."""
-    from mainblock.models.stages.walls import MISSING  # only the pool loads the analysis
-    from mainblock.models.words import read_lists
-
-    return {f"only {kind}" for kind in read_lists("walls") if kind != MISSING}
 
 
 def _own_text(root: etree._Element) -> str:

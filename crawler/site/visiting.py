@@ -22,7 +22,7 @@ from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.sessions import SESSION_URL, Candidate, are_the_same, candidate_in
 from mainblock.crawler.site.sitemaps import read_listing
 from mainblock.crawler.site.urls import identity
-from mainblock.crawler.site.witnesses import GONE, Hosts, look_of_redirect
+from mainblock.crawler.site.witnesses import GONE, Hosts, is_notice, look_of_redirect
 from mainblock.crawler.site.work import DENIED, GUESS, NOT_HTML, REDIRECTED, SITEMAP, SKIP, START, linking_page
 from mainblock.models.errors import PageError
 from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
@@ -59,7 +59,7 @@ class _Attempt:
         return self.known is not None and self.known.outcome in (TOPIC, NON_TOPIC)
 
     def answer(self) -> Answer:
-        return Answer(self.lease.work.url, self.asked_at)
+        return Answer(self.lease.work.url, self.asked_at, was_alive=self.was_alive)
 
 
 @dataclass
@@ -126,7 +126,7 @@ class Visitor:
         await self._get_leave(attempt)
 
         attempt.asked_at = time.monotonic()
-        attempt.errand.tries_gate = attempt.host.doubts(attempt.work.url) and not attempt.host.outage
+        attempt.errand.tries_gate = attempt.host.may_be_gated(attempt.work.url)
         response = await self.asker.ask(attempt.errand)
         self.frontier.fetched(attempt.lease)
         reusable = attempt.errand.known if attempt.work is attempt.lease.work else None
@@ -227,17 +227,19 @@ class Visitor:
         findings, is_topic = Findings.unpack(content.findings), bool(content.is_topic)
         if is_login(work, findings):
             raise Failure(LOGIN)
-        is_loss = known is not None and findings.replaces(attempt.stored, is_topic, bool(known.is_topic))
-        # A home page has twins, such as /index.html, and is no block page if it leads into its site.
-        is_home = work.kind == START and not known and len(findings.links) >= _LINKS_OF_A_HOME_PAGE
-        look = findings.look and findings.look._replace(is_short=findings.look.is_short and not is_home)
-        is_article = self._is_article(work, is_topic)
-        answer = Answer(attempt.lease.work.url, attempt.asked_at, None, look, is_loss, findings.is_notice, is_article)
-        if not is_loss:  # the next answer, for which a short page waits, may be one of its links
-            await self.onward.from_page(work, is_topic, findings, is_stored=known is not None)
-        await self._weigh(attempt, answer)
-        if is_loss:
-            await self.onward.from_page(work, is_topic, findings, is_stored=True)
+        answer = attempt.answer()._replace(
+            look=findings.look,
+            is_loss=known is not None and findings.replaces(attempt.stored, is_topic, bool(known.is_topic)),
+            is_notice=is_notice(visit),
+            is_article=self._is_article(work, is_topic),
+            is_home=work.kind == START and not known and len(findings.links) >= _LINKS_OF_A_HOME_PAGE,
+        )
+        # A short page waits for the host's next answer, which may have to be for one of its links.
+        if is_suspect := attempt.host.suspects(answer):
+            await self._weigh(attempt, answer)
+        await self.onward.from_page(work, is_topic, findings, is_stored=known is not None)
+        if not is_suspect:
+            await self._weigh(attempt, answer)
         if work.kind == START:
             self.onward.note_start(work.url, None)
         if not findings.entries:

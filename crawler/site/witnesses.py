@@ -95,7 +95,16 @@ class Hosts:
         except Skip as skip:
             return Answer(work.url, 0, EMPTY if skip.cause == EMPTY else None)
         findings = Findings.unpack(visit.content.findings if visit.content else None)
-        return Answer(work.url, 0, BLOCK_PAGE if findings.is_notice else None, findings.look)
+        return Answer(work.url, 0, BLOCK_PAGE if is_notice(visit) else None, findings.look)
+
+
+def is_notice(visit: Visit) -> bool:
+    """Whether the analysis takes a page for a bot wall, a refusal or an outage notice. "Not found" is believed."""
+    if visit.wall is None:
+        return False
+    from mainblock.models.stages.walls import MISSING  # it loads the analysis, which few crawls need in this process
+
+    return visit.wall != MISSING
 
 
 def look_of_redirect(url: str, target: str) -> Look | None:
