@@ -16,12 +16,13 @@ import orjson
 from isal import isal_zlib
 
 from mainblock.models.page.urls import resolve
-from mainblock.pipelines.record import Record
+from mainblock.pipelines.record import MainBlock, Record
 from mainblock.pipelines.store.rows import hash_body
 
 LONGEST_PAGE_TEXT = 300_000
 """Of a longer page only the main text is kept, since looking for its lines would take too long."""
 _SENTENCE_BYTES = 40
+_LENGTH_NOISE = 10  # characters by which two releases may measure the same element differently
 
 _MARKDOWN = re.compile(r"(?m)^[\s>]*(?:#+|[-*]|\d+\.) |^(?:```.*|[-:| ]+)$|!\[.*?\]\(.*?\)|\]\(.*?\)|\\(.)|[*`|\[]")
 _SENTENCE_END = re.compile(r"[.。!！?？।؟][\"”’)）]?$")
@@ -42,6 +43,7 @@ class Wording:
     page_text: str | None = None
     """All the text of the page, menus too. None for a document, a very long page, or a record of format 1."""
     page_links: list[str] | None = None
+    main_block: MainBlock | None = None
 
     @classmethod
     def of(cls, record: Record, page_text: str | None = None, page_links: list[str] | None = None) -> Self:
@@ -51,7 +53,7 @@ class Wording:
         if page_text and len(page_text) > LONGEST_PAGE_TEXT:
             page_text = None
         url, title = record["url"] or "", record["title"] or ""
-        return cls(url, record["is_topic"], title, text, attachments, page_text, page_links)
+        return cls(url, record["is_topic"], title, text, attachments, page_text, page_links, record["main_block"])
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
@@ -120,7 +122,7 @@ def is_same(old: Wording, new: Wording, is_redated: bool = False) -> bool:
 
 
 def _seems_same(old: Wording, new: Wording, is_redated: bool) -> bool:
-    """Of the old page we have only its record. An older extraction may have missed headings and cells, but no prose."""
+    """Of the old page we have only its record. That shows what has gone, while additions must be inferred."""
     new_page, old_lines, new_lines = _squeeze(new.page_text or ""), old.lines(unlike=new), new.lines(unlike=old)
     # Format 1 resolved other links than these differently.
     plain_links = {url: "" for url in old.attachments if url.isascii() and "\\" not in url}
@@ -129,8 +131,16 @@ def _seems_same(old: Wording, new: Wording, is_redated: bool) -> bool:
     if is_redated and old.title != new.title and _squeeze(old.title) not in new_page:
         return False
     old_text = "".join(map(_squeeze, old_lines))
-    sentences = [line for line in new_lines if len(line.encode()) >= _SENTENCE_BYTES and _SENTENCE_END.search(line)]
-    return not old_text or all(_squeeze(line) in old_text for line in sentences)
+    added = [line for line in new_lines if _squeeze(line) not in old_text]
+    before, after = old.main_block, new.main_block
+    if not (added and before and after):
+        return True
+    if before["xpath"] == after["xpath"]:
+        return after["length"] - before["length"] <= (0 if is_redated else _LENGTH_NOISE)
+    # A main block of one paragraph becomes another element when a second is added.
+    may_have_grown = is_redated or len(old_lines) == 1
+    has_new_sentence = any(len(line.encode()) >= _SENTENCE_BYTES and _SENTENCE_END.search(line) for line in added)
+    return not (may_have_grown and has_new_sentence)
 
 
 def _has_same_title(old: str, new: str, old_page: str, new_page: str) -> bool:
