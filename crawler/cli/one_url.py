@@ -40,7 +40,8 @@ def show(url: str, opts: argparse.Namespace, settings: Mapping[str, Any]) -> Non
     elif nearest:
         _print("\n  ".join(["The nearest URLs in the store:", *map(readable_url, nearest)]))
     unknown = for_terminal(readable_url(url))
-    raise CommandError(f"{unknown} is not in the store: no link has led to it, or it is out of the crawl's scope")
+    queued = "" if all(crawl.finished_at for crawl in stored.crawls) else "it may still be in the queue, or "
+    raise CommandError(f"{unknown} is not in the store: {queued}no link led to it, or it is out of the crawl's scope")
 
 
 def _print(text: str) -> None:

@@ -44,7 +44,7 @@ def _describe(page: StoredPage, trail: list[str]) -> Iterator[tuple[str, object]
         yield "cause", f"{record['reason']} (stage {record['stage']}, score {record['topic_score']:.2f})"
         yield "advice", None if page.is_kept else NOT_STORED
     else:
-        yield "cause", f"{page.cause}: {plain_detail(page.detail)}" if page.detail else page.cause
+        yield "cause", ": ".join(filter(None, (page.cause, plain_detail(page.detail or ""))))
         yield "advice", advice_for(page.cause or "")
         yield "", page.is_kept and "The record from an earlier visit is still in the store."
     yield "moved to", readable_url(page.moved_to or "")

@@ -14,6 +14,7 @@ _WRAPPING = re.compile(
     r"<twisted\.[\w.]*Failure |\b(?:twisted|OpenSSL|builtins|service_identity)\.[\w.]+:? ?|'SSL routines', '\w*', "
     r"|<class |[\[\]<>()']"
 )
+_BARE_ERROR = re.compile(r"\w+Error")  # a class's name, which adds nothing to the cause
 
 
 @lru_cache(1000)
@@ -24,7 +25,7 @@ def advice_for(cause: str) -> str:
 def plain_detail(detail: str) -> str:
     if "twisted." in detail or "SSL routines" in detail:
         return " ".join(_WRAPPING.sub("", detail).split())
-    return readable_url(detail)
+    return "" if _BARE_ERROR.fullmatch(detail) else readable_url(detail)
 
 
 @cache

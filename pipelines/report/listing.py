@@ -25,26 +25,26 @@ _CHOOSE = f"""
     ) LIMIT ?"""
 
 
-def list_urls(stored: StoredCrawls, census: sqlite3.Connection) -> Iterator[dict[str, object]]:
+def choose_urls(census: sqlite3.Connection) -> int | None:
+    """Note in the census which URLs are listed. Gives the length at which texts must be cut, if any must."""
     census.execute(_CHOOSE, [MAX_URLS])
-    longest = _longest_text([length for (length,) in census.execute("SELECT length FROM listed")])
+    lengths = [length for (length,) in census.execute("SELECT length FROM listed ORDER BY length")]
+    room = MAX_TEXT
+    # Short texts stay whole, and the long ones share the room that is left.
+    for done, length in enumerate(lengths):
+        if length > (share := min(room // (len(lengths) - done), MAX_PAGE_TEXT)):
+            return share
+        room -= length
+    return None
+
+
+def list_urls(stored: StoredCrawls, census: sqlite3.Connection, cut_at: int | None) -> Iterator[dict[str, object]]:
     for in_pass, doubt, *place in census.execute(
         "SELECT in_pass, doubt, store, crawl, id FROM listed ORDER BY 4, 3, 5"
     ):
         page = read_page(stored, *place)
-        row = _visit_of(page) | _content_of(page, longest) | {"doubt": doubt, "isEarlier": not in_pass}
+        row = _visit_of(page) | _content_of(page, cut_at) | {"doubt": doubt, "isEarlier": not in_pass}
         yield {name: value for name, value in row.items() if value or name == "score"}
-
-
-def _longest_text(lengths: list[int]) -> int:
-    """Short texts stay whole, and the long ones share the room that is left."""
-    room = MAX_TEXT
-    for done, length in enumerate(sorted(lengths)):
-        share = room // (len(lengths) - done)
-        if length > share:
-            return min(share, MAX_PAGE_TEXT)
-        room -= length
-    return MAX_PAGE_TEXT
 
 
 def _visit_of(page: StoredPage) -> dict[str, object]:
@@ -65,7 +65,7 @@ def _visit_of(page: StoredPage) -> dict[str, object]:
     return row
 
 
-def _content_of(page: StoredPage, longest: int) -> dict[str, object]:
+def _content_of(page: StoredPage, cut_at: int | None) -> dict[str, object]:
     if not page.json:
         return {}
     record = page.record
@@ -81,7 +81,7 @@ def _content_of(page: StoredPage, longest: int) -> dict[str, object]:
         "facts": shorten(" · ".join(filter(None, facts)), _LONGEST_FIELD),
         "isStored": bool(page.is_kept),
         "length": len(text),
-        "text": text[:longest],
-        "isCut": len(text) > longest,
+        "text": text[:cut_at],
+        "isCut": cut_at is not None and len(text) > cut_at,
         "attachments": shorten("; ".join(filter(None, attachments)), _LONGEST_URL),
     }

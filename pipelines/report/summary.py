@@ -21,13 +21,14 @@ _ROWS_GO_HERE = Markup("<rows>")
 def write_report(stored: StoredCrawls, file: IO[bytes]) -> int:
     """Gives the number of URLs in the crawls' latest passes."""
     with take_census(stored) as census:
-        figures = gather_figures(stored, census)
+        figures, cut_at = gather_figures(stored, census), listing.choose_urls(census)
         page = render(
             "summary.html",
             "summary.js",
             crawls=stored.crawls,
             figures=figures,
             templates=list(site_templates(stored, census)),
+            cut_at=cut_at,
             rows=_ROWS_GO_HERE,
             advice_for=advice_for,
             plain_detail=plain_detail,
@@ -39,7 +40,7 @@ def write_report(stored: StoredCrawls, file: IO[bytes]) -> int:
         )
         before, after = page.split(_ROWS_GO_HERE)
         file.write(before.encode())
-        for number, row in enumerate(listing.list_urls(stored, census)):
+        for number, row in enumerate(listing.list_urls(stored, census, cut_at)):
             # Without a `<`, no text can end the element that holds it.
             file.write((b",\n" if number else b"") + orjson.dumps(row).replace(b"<", rb"\u003c"))
         file.write(after.encode())

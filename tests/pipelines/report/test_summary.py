@@ -109,7 +109,7 @@ def test_every_outcome_is_searched(show, report, width):
     assert len(found(page, "heron")) == 1
     assert found(page, "no such page") == []
     assert "mainblock show URL" in texts(page, "#nothing:visible")[0]
-    assert not page.locator("#sampled").count()
+    assert not page.locator("#sampled, #cut").count()
 
 
 def test_past_its_size_the_report_says_so_and_names_show(show, tmp_path, monkeypatch, width):
@@ -120,6 +120,7 @@ def test_past_its_size_the_report_says_so_and_names_show(show, tmp_path, monkeyp
     fill_store(tmp_path / "b.db", [*pages[1::2], NEWS[4]])
     page = show(report_on(tmp_path / "a.db", tmp_path / "b.db"), width)
     assert re.search("up to 150 URLs.*not all 401.*mainblock show URL", texts(page, "#sampled")[0])
+    assert "first 100 characters" in texts(page, "#cut")[0]
     page.click("#more")
     assert page.locator("#rows details").count() == 150
     assert found(page, "broken") == ["http://b.test/broken"]
