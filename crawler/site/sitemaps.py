@@ -21,7 +21,8 @@ _NUMBERED = {b"&amp;": b"&#38;", b"&": b"&#38;", b"&apos;": b"&#39;", b"&quot;":
 _UNSAFE = re.compile(
     rb"<!\[CDATA\[.*?(?:\]\]>|\Z)"  # matched only to be left alone
     rb"|&(?:amp|apos|quot);|&(?!(?:lt|gt|#\w+);)"
-    rb"|<(?![!?]|/?[A-Za-z_][\w:.-]*+(?:\s[^<>]*+|/)?>)",
+    rb"|<(?![!?]|/?[A-Za-z_][\w:.-]*+(?:\s[^<>]*+|/)?>)"
+    rb"|<(?=/?(?i:[abiup]|br|div|em|font|img|li|span|strong|su[bp]|ul)[\s/>])",  # HTML, which is seldom balanced
     re.DOTALL,
 )
 

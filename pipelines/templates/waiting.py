@@ -83,8 +83,9 @@ class WaitingRoom:
 
     async def enter(self, guest: Guest) -> None:
         """Whoever calls this calls `leave` in the end."""
-        if self._patience is None:
-            guest.turn = next(self._turns)
+        if self._patience is not None:
+            return  # A live crawl's review may hold a page until it has seen later ones, so none must be kept out.
+        guest.turn = next(self._turns)
         if not self.keeper.revision(guest.site):
             door = self._doors.get(guest.site) or self._doors.setdefault(guest.site, _Door())
             door.guests.add(guest)

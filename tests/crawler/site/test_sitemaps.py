@@ -1,6 +1,7 @@
 import pytest
 
 from mainblock.crawler.site.sitemaps import read_listing
+from mainblock.models.errors import PageError
 from tests.support.sites import Reply, article, listing, story
 
 
@@ -18,6 +19,24 @@ def test_a_feed_is_read_in_its_own_encoding(encoding):
     items = "<item><link><![CDATA[/新?a&b]]></link></item><item><guid>http://a/2</guid></item>"
     feed = f'<?xml version="1.0" encoding="{encoding}"?><rss><channel>{items}</channel></rss>'
     assert pages(feed.encode(encoding)) == ["http://a/%E6%96%B0?a&b", "http://a/2"]
+
+
+@pytest.mark.parametrize("title", ["朱镕基", "a\x0bb", "a < b", "a<b", "a<br>b", "a &nbsp; b & c", "a</i>b"])
+def test_a_faulty_title_costs_no_link_and_changes_none(title):
+    items = "".join(f"<item><title>{title}</title><link>/p?a={n}&amp;b=2</link></item>" for n in range(3))
+    feed = f'<?xml version="1.0" encoding="gb2312"?><rss><channel>{items}</channel></rss>'
+    assert sorted(pages(feed.encode("gbk"))) == [f"http://a/p?a={n}&b=2" for n in range(3)]
+
+
+def test_an_atom_link_is_resolved_against_xml_base():
+    entries = '<entry><link href="a.html?b&amp;c"/></entry><entry xml:base="x/"><link href="b.html"/></entry>'
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom" xml:base="/blog/2025/">{entries}</feed>'
+    assert pages(feed.encode()) == ["http://a/blog/2025/a.html?b&c", "http://a/blog/2025/x/b.html"]
+
+
+def test_a_feed_that_gives_nothing_for_its_faults_names_them():
+    with pytest.raises(PageError, match="broken XML in line 1"):
+        pages(b"<rss><channel><!-- <item><link>/a</link></item></channel></rss>")
 
 
 def test_a_sitemap_that_breaks_off_gives_its_whole_entries_only():

@@ -45,6 +45,7 @@ def test_any_link_gives_a_clean_url_or_none(pieces):
 def test_only_the_order_of_different_parameters_is_ignored():
     assert identity("http://a/%7e?b=%e4&a=1") == identity("http://a/~?a=1&b=%E4")
     assert identity("http://a/?x=1&x=2") != identity("http://a/?x=2&x=1")
+    assert identity("http://[::1]/a|b?c[]={d}") == "http://[::1]/a%7Cb?c%5B%5D=%7Bd%7D", "as format 1 has it"
     assert identity("http://a/b%2Fc") != identity("http://a/b/c")
 
 
@@ -79,6 +80,22 @@ def test_a_list_is_read_as_people_save_it(tmp_path, encoding):
     (tmp_path / "urls").write_bytes(codecs.encode("\r\n".join(lines), encoding))
     expected = ["http://example.com/", "https://a.org/b", "http://localhost:8000/%E6%96%B0", "https://b.org/"]
     assert read_starts("", str(tmp_path / "urls")).urls == expected
+
+
+def test_a_list_too_short_to_tell_its_encoding_is_refused(tmp_path):
+    (tmp_path / "urls").write_bytes("a.org/新闻.html".encode("gbk"))
+    with pytest.raises(OptionError, match="save the list as UTF-8"):
+        read_starts("", str(tmp_path / "urls"))
+    paths = ["关于调整图书馆开放时间的通知", "学校召开新学期工作会议", "我们的研究成果发表了"]
+    (tmp_path / "urls").write_bytes("\n".join(f"a.org/{path}" for path in paths).encode("gbk"))
+    assert read_starts("", str(tmp_path / "urls")).urls == [clean_url(f"http://a.org/{path}") for path in paths]
+
+
+def test_a_public_suffix_is_no_site_with_subdomains():
+    scope = Scope(["https://www.gov.uk/"], True, None, None)
+    assert scope.holds("https://gov.uk/a") and not scope.holds("https://www.york.gov.uk/")
+    assert scope.are_siblings("http://files.a.co.uk/", "http://a.co.uk/")
+    assert not scope.are_siblings("http://b.co.uk/", "http://a.co.uk/")
 
 
 @pytest.mark.parametrize(
