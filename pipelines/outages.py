@@ -66,7 +66,8 @@ class Caller:
                 if failing_since is None:
                     # From the error on, not from the call: a worker that was frozen meanwhile has waited for nothing.
                     failing_since = time.monotonic()
-                    logger.warning("Waiting up to %g s for %s", limit, error)
+                    if limit:
+                        logger.warning("Waiting up to %g s for %s", limit, error)
                 if (waited := time.monotonic() - failing_since) >= limit:
                     self._failure = ServiceError(f"gave up after {waited:.0f} s on {error}")
                     break

@@ -63,7 +63,7 @@ def read_part(path: Path, position: str, file: int, offset: int) -> ArchivePart:
             _keep_open((path, False), reader._replace(first=[each]))
             return ArchivePart(found, each.position, _offset(path, each.position) - _offset(path, position))
         found.append(_shelve(each, file, offset + size))
-        size += found[-1][1].length
+        size += len(each.body) if isinstance(each, Capture) else 0
     return ArchivePart(found, None, size_of(path) - _offset(path, position))
 
 
@@ -80,9 +80,9 @@ def read_document(path: Path, place: str, file: int, offset: int) -> ArchivePart
     raise PageError("the file has changed since the pass began")
 
 
-def take_body(shelved: Shelved, content_encoding: str | None, chunked: bool, _: bytes) -> bytes:
+def take_body(shelved: Shelved, content_encoding: str | None, chunked: bool, body: bytes) -> bytes:
     """A `FetchedPage.decode` for a page whose body is in the shared file."""
-    return decode_body(os.pread(shelved.file, shelved.length, shelved.offset), content_encoding, chunked)
+    return decode_body(body or os.pread(shelved.file, shelved.length, shelved.offset), content_encoding, chunked)
 
 
 def size_of(path: Path) -> int:
@@ -92,11 +92,11 @@ def size_of(path: Path) -> int:
 
 
 def _shelve(found: Found, file: int, offset: int) -> tuple[Found, Shelved]:
-    if isinstance(found, Damage) or not found.body:
-        return found, Shelved(file, offset, 0)
-    if os.pwrite(file, found.body, offset) < len(found.body):
-        raise OSError("no room for the pages in hand")
-    return replace(found, body=b""), Shelved(file, offset, len(found.body))
+    """A body that finds no room, as under a limit on the size of files, stays in its capture."""
+    with suppress(OSError):
+        if isinstance(found, Capture) and 0 < os.pwrite(file, found.body, offset) == len(found.body):
+            return replace(found, body=b""), Shelved(file, offset, len(found.body))
+    return found, Shelved(file, offset, 0)
 
 
 def _keep_open(name: tuple[Path, bool], reader: _Reader) -> None:

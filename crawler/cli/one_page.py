@@ -23,6 +23,7 @@ class Input(NamedTuple):
     url: str | None = None
     content_type: str | None = None
     fetched_at: str | None = None
+    robots_headers: tuple[str, ...] = ()
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -91,6 +92,7 @@ def _render(given: Input, options: "Options", form: str, opts: argparse.Namespac
     import orjson
 
     from mainblock.models.page.document import parse
+    from mainblock.models.page.robots import read_marks
     from mainblock.pipelines.analysis import analyse
     from mainblock.pipelines.whole import analyse_whole
 
@@ -100,4 +102,5 @@ def _render(given: Input, options: "Options", form: str, opts: argparse.Namespac
 
         return explain_page(document, options)
     record = (analyse_whole if opts.whole else analyse)(document, options, given.fetched_at)
+    record["robots"] = read_marks([*record["robots"], *given.robots_headers])
     return orjson.dumps(record).decode() if form == "json" else str(record.get(form) or "")

@@ -28,4 +28,4 @@ class Command(PlainCommand):
         from mainblock.crawler.site.single import fetch_page
 
         page = fetch_page(url, self.settings)
-        return one_page.Input(page.content(), page.url, page.content_type, page.fetched_at)
+        return one_page.Input(page.content(), page.url, page.content_type, page.fetched_at, page.robots_headers)

@@ -139,6 +139,7 @@ class WarcSpider(OfflineSpider):
         return self.page(
             *(found.url, status, part),
             key=found.capture_id,
+            body=found.body,
             content_type=found.content_type,
             fetched_at=found.date,
             decode=partial(take_body, body, found.content_encoding, found.chunked),

@@ -19,7 +19,7 @@ from mainblock.pipelines.pool.protocol import FRAME, Limits, frame
 T = TypeVar("T")
 Child = subprocess.Popen[bytes]
 
-ANALYSIS = "mainblock.pipelines.analysis"
+ANALYSIS = "mainblock.pipelines.pool.warm_up"
 """The module that the analysis processes import ahead of their first task."""
 
 _START = (

@@ -8,6 +8,7 @@ import sys
 import pytest
 from lxml import etree
 
+import mainblock
 from tests.support.runs import CHECKOUT
 from tests.support.servers import free_port
 from tests.support.sites import Reply, article, listing, prose, redirect, story
@@ -115,3 +116,13 @@ def test_bad_input_is_one_line(user, arguments, cause):
         (user.folder / name).write_text(content)
     [line] = user.run("extract", *arguments, status=None).log.splitlines()
     assert line.startswith("error: ") and cause in line
+
+
+def test_the_limits_of_time_and_memory_hold_for_one_page(user):
+    (user.folder / "lines.html").write_text(lines := "x<br>" * 990_000)
+    assert user.run("extract", "lines.html", PAGE_SECONDS=0.1, status=1).log == (
+        "error: the analysis took more than 0.1 s (PAGE_SECONDS)\n"
+    )
+    with pytest.raises(ValueError, match="more than 200 MB of memory"):
+        mainblock.extract(lines, settings={"PAGE_MEGABYTES": 200})
+    assert mainblock.extract(article(1), settings={"PAGE_MEGABYTES": 500}) == mainblock.extract(article(1))

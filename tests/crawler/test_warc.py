@@ -86,6 +86,13 @@ def test_a_files_parts_hold_each_capture_once_whoever_reads_them(tmp_path, form,
     assert take_body(parts[1].found[0][1], None, False, b"") == article(64).encode()
 
 
+def test_a_body_that_cannot_be_shelved_travels_with_its_capture(tmp_path):
+    path = write_archive(tmp_path, "a", [1])
+    with path.open("rb") as unwritable:
+        capture, shelved = read_part(path, "", unwritable.fileno(), 0).found[0]
+    assert take_body(shelved, None, False, capture.body) == article(1).encode()
+
+
 def test_a_cap_ends_a_replay(user):
     user.crawl("-O", "pages.jsonl", path=write_archive(user.folder, "large", range(400)), CLOSESPIDER_PAGECOUNT=5)
     assert len(user.records()) == 5 and user.status()[0]["state"] == "finished"
