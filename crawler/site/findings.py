@@ -8,6 +8,7 @@ from isal import isal_zlib
 
 ODD_WORDS = 2
 """In how many words two pages may differ and still be one and the same, as by a counter or a request's number."""
+MOST_WORDS = 0.8
 LEAST_SHARE_KEPT = 1 / 3
 """A page that keeps less of its words, or a list that keeps less of its links, has been replaced and not edited."""
 
@@ -26,6 +27,11 @@ class Look(NamedTuple):
             return False
         shared = len(set(self.words).intersection(other.words))
         return max(len(self.words), len(other.words)) - shared <= ODD_WORDS
+
+    def resembles(self, other: "Look") -> bool:
+        """Enough for two pages that used to be different."""
+        shared = len(set(self.words).intersection(other.words))
+        return self.is_short and other.is_short and shared > MOST_WORDS * max(len(self.words), len(other.words))
 
 
 class Findings(NamedTuple):

@@ -111,8 +111,10 @@ class _Sign:
     def is_shared(self) -> bool:
         return len(self.urls) > 1
 
-    def fits(self, error: str | None, look: Look | None) -> bool:
-        return self.look.is_like(look) if self.look and look else self.error == error and error is not None
+    def fits(self, error: str | None, look: Look | None, has_changed: bool = False) -> bool:
+        if self.look and look:
+            return self.look.is_like(look) or (has_changed and self.is_grave and self.look.resembles(look))
+        return error is not None and self.error == error
 
 
 class _Held(NamedTuple):
@@ -206,7 +208,7 @@ class Host:
 
     def _sign_of(self, answer: Answer, earlier: _Sign | None) -> _Sign:
         known = (*filter(None, [earlier]), *(held.sign for held in self._held), *reversed(self._signs))
-        sign = next((sign for sign in known if sign.fits(answer.error, answer.look)), None)
+        sign = next((sign for sign in known if sign.fits(answer.error, answer.look, answer.is_loss)), None)
         sign = sign or _Sign(answer.error, answer.look)
         if answer.is_loss or not sign.is_honest:
             sign.urls.add(answer.url)
@@ -340,7 +342,8 @@ class Host:
             if (is_well and not witness.is_proven) or (needs_article and not is_article):
                 continue
             answer = await self._court.ask(witness)
-            walls = [sign for sign in signs if sign.fits(None, answer.look)]
+            has_changed = bool(witness.look and answer.look and not answer.look.resembles(witness.look))
+            walls = [sign for sign in signs if sign.fits(None, answer.look, has_changed)]
             for sign in walls:
                 sign.is_wall |= witness.is_proven
             if not (answer.error or walls):

@@ -82,14 +82,14 @@ def _own_text(root: etree._Element) -> str:
 
 def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Look:
     echoes = {spell(each) for each in (url, path_of(url), path_of(url).partition("?")[0]) for spell in _SPELLINGS}
-    queried = [echo for echo in echoes if len(echo) > 1]
     # A link that carries the page's address, as to try again or to log in, leads to one place from every page.
+    carried = [f"={echo}&" for echo in echoes]
     targets = [
-        link.partition("?")[0] if any(echo in link.partition("?")[2] for echo in queried) else _ID_IN_LINK.sub("", link)
+        link.partition("?")[0] if "?" in link and any(each in f"{link}&" for each in carried) else link
         for link in links
-        if link.partition("?")[0] != url.partition("?")[0] or not link.startswith(url)
+        if not (link == url or link.startswith((f"{url}?", f"{url}&")))
     ]
-    frame = " ".join([*_plain_words(_without(echoes, title)), *targets])
+    frame = " ".join([*_plain_words(_without(echoes, title)), _ID_IN_LINK.sub("", " ".join(targets))])
     return Look(_hash(frame.encode()), list(_hashes(_plain_words(_without(echoes, own_text)))))
 
 

@@ -57,11 +57,7 @@ def test_troubles_that_pass_cost_no_page_and_real_changes_are_believed(user, ser
         spells["moved"].pages[f"/articles/{number}"] = article(number)
     user.crawl("-O", "pages.jsonl", **options)
     changed = texts_by_site(user.records(), sites)
-    assert (
-        changed.pop("edited").keys() == edited.keys()
-        and not changed.pop("moved", {}).keys() - spells["moved"].pages.keys()
-    )
-    assert not changed
+    assert changed.keys() == {"edited"} and changed["edited"].keys() == edited.keys()
     failures = {(page.url, page.cause) for page in user.rows() if page.outcome == "failed" and "/tena" not in page.url}
     assert failures == {
         *((sites["edited"].url + story(number), "status 404") for number in (8, 9, 10, 11)),

@@ -2,7 +2,7 @@
 
 from tests.support.documents import docx, paragraph, pdf
 from tests.support.runs import path_of
-from tests.support.sites import Reply, article, listing, prose, story
+from tests.support.sites import Reply, anchors, article, listing, prose, story
 from tests.support.troubles import with_etag
 
 
@@ -11,11 +11,7 @@ def dated_list(paths, menu):
         f'<li><a href="{path}">{prose(path)[0][:50]}</a> <span>2025-03-{day:02}</span></li>'
         for day, path in enumerate(paths, 1)
     )
-    return (
-        listing(menu, extra=f"<main><h1>Notices</h1><ul>{rows}</ul></main>")
-        .replace("<ul>", "<nav><ul>", 1)
-        .replace("</ul>", "</ul></nav>", 1)
-    )
+    return f"<title>Notices</title><nav><ul>{anchors(menu)}</ul></nav><main><h1>Notices</h1><ul>{rows}</ul></main>"
 
 
 def test_entries_go_first_and_give_their_dates_whenever_their_pages_are_fetched(user, serve):
@@ -44,7 +40,7 @@ def test_documents_are_counted_and_read_when_asked_for(user, serve):
     other = Reply(bytes(2**20), content_type="application/octet-stream")
     site = serve({"/": article(0, ["/blob"], extra=links), "/blob": other, **files})
     run = user.crawl(url=site.url)
-    assert "3 a document" in run.log or "3 documents" in run.log
+    assert all(user.stored()[path].cause == "a document" for path in files)
     assert "documents=true" in run.log and "/plan.pdf" not in site.hits
 
     user.crawl("-O", "pages.jsonl", url=site.url, documents="true")

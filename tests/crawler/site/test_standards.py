@@ -19,7 +19,8 @@ class Following(HTTP11DownloadHandler):
     async def download_request(self, request):
         response = await super().download_request(request)
         if response.status == 302:
-            return await self.download_request(request.replace(url=response.urljoin(response.headers["Location"].decode())))
+            target = response.urljoin(response.headers["Location"].decode())
+            return await self.download_request(request.replace(url=target))
         return response
 """
 
