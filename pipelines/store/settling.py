@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import orjson
 
+from mainblock.pipelines.record import Record
 from mainblock.pipelines.store.database import Database
 from mainblock.pipelines.store.history import keep_versions, wording_now
 from mainblock.pipelines.store.listed import complete_stored
 from mainblock.pipelines.store.rows import IS_ANALYSED, NON_TOPIC, TOPIC, Content, Crawl, read_record
 from mainblock.pipelines.store.saving import GONE_FILE
-from mainblock.pipelines.store.wording import address_of, is_same
+from mainblock.pipelines.store.wording import Wording, address_of, is_same
 
 _PERMANENT_STATUSES = (301, 308)
 _LONGEST_CHAIN = 20
@@ -129,10 +130,18 @@ def _change_attaching_pages(database: Database, crawl: Crawl, files: dict[str, s
     after = 0
     while pages := database.run(f"{attaching} ORDER BY id LIMIT {_BATCH}", [crawl.name, after, '%"attachments":["%']):
         for _, key, json in pages:
-            attached = [(url, by_address.get(address_of(url))) for url in read_record(json)["attachments"]]
-            if note := "\n".join(f"Attachment {fate}: {url}" for url, fate in attached if fate):
+            if note := _note_on_files(read_record(json), by_address):
                 _note_change(database, crawl, key, json, note)
         after = pages[-1][0]
+
+
+def _note_on_files(record: Record, fates: dict[str, str]) -> str:
+    """A line for each attachment whose address has a fate."""
+    return "\n".join(
+        " ".join([f"Attachment {fate}:", *name.split(), url])
+        for url, name in Wording.of(record).attachments.items()
+        if (fate := fates.get(address_of(url)))
+    )
 
 
 def _redirects_to(database: Database, crawl: Crawl, files: dict[str, str]) -> list[tuple[str, str]]:

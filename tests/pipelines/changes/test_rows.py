@@ -147,10 +147,10 @@ def test_an_attachment_that_is_added_replaced_or_removed_changes_its_pages(watch
     assert watcher.run(*visits[::order]) == ["1.pdf", *"abcde"]
     assert {row["url"].removeprefix(SITE): row["diff"].replace(SITE, "") for row in watcher.rows()} == {
         "1.pdf": f"- {A}\n+ {B}",
-        "a": "+ With more\n\n! Attachment replaced: 1.pdf",
-        "b": "! Attachment replaced: get?id=1",
-        "c": "! Attachment replaced: scan.pdf",
-        "d": "! Attachment removed: gone.pdf",
+        "a": "+ With more\n\n! Attachment replaced: Annex 1.pdf",
+        "b": "! Attachment replaced: Annex get?id=1",
+        "c": "! Attachment replaced: Annex scan.pdf",
+        "d": "! Attachment removed: Annex gone.pdf",
         "e": "- Attachment: Annex 5.pdf\n+ Attachment: Annex 5b.pdf",
     }
     assert watcher.run(*visits) == [] and watcher.changes() == {}

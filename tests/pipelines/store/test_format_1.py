@@ -9,6 +9,7 @@ import pytest
 
 from mainblock.pipelines.record import FIELDS, record_id
 from mainblock.pipelines.store import open_store, read_records
+from tests.pipelines.store.read_only import read_only_outputs
 from tests.support.sites import prose
 
 FIXTURES = Path(__file__).with_name("format_1")
@@ -20,9 +21,10 @@ def restore(request, tmp_path):
     def restore(host="site.test"):
         script = (FIXTURES / f"{request.param}.sql").read_text().replace("site.test", host)
         if request.param == "sqlite":
-            with closing(sqlite3.connect(tmp_path / "old.db")) as database:
+            (tmp_path / "kept").mkdir()
+            with closing(sqlite3.connect(tmp_path / "kept/old.db")) as database:
                 database.executescript(f"PRAGMA journal_mode = WAL; {script}")
-            return str(tmp_path / "old.db")
+            return str(tmp_path / "kept/old.db")
         import psycopg
 
         url = request.getfixturevalue("postgres_server").new_database()
@@ -51,6 +53,14 @@ def test_an_old_store_reads_the_same_before_and_after_its_migration(restore):
     assert "图书馆延长开放时间" in {record["title"] for record in records}
     with closing(open_store(url, create=True)) as store:
         assert store.query("SELECT format FROM mainblock") == [(2,)] and contents(store) == before
+
+
+@pytest.mark.parametrize("restore", ["sqlite"], indirect=True)
+def test_an_old_store_in_a_read_only_folder_gives_its_records_and_its_last_change(restore, user):
+    outputs = read_only_outputs(user, Path(restore()), "export", "changes")
+    change = json.loads(outputs["changes"])
+    assert outputs["export"].count("\n") == 4
+    assert (change["title"], change["change"]) == ("Repairs to the bridge", "changed")
 
 
 def test_after_an_upgrade_only_an_edit_is_a_change(restore, user, serve):

@@ -5,12 +5,12 @@ import shutil
 import signal
 import socket
 import subprocess
-import sys
 from contextlib import suppress
 
 import psycopg
 import pytest
 
+from tests.pipelines.store.read_only import read_only_outputs
 from tests.support.servers import free_port, require, wait_until
 from tests.support.sites import story, tree
 
@@ -87,17 +87,6 @@ def test_a_worker_that_freezes_in_a_transaction_holds_up_no_other(user, serve, p
 def test_a_store_in_a_read_only_folder_can_be_read(user, serve, tmp_path):
     site, folder = serve(tree(3)), tmp_path / "kept"
     user.crawl(url=site.url + story(0), STORE_URL=folder / "store.db")
-    for path in (*folder.iterdir(), folder):
-        path.chmod(0o555)
-    # Root may write anywhere, until it gives up that right.
-    powerless = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    main = [*powerless, sys.executable, "-c", "import mainblock; mainblock.main()"]
-    outputs = {
-        command: subprocess.check_output(
-            [*main, command, "-s", f"STORE_URL={folder}/store.db"], cwd=tmp_path, env=user.env, text=True
-        )
-        for command in ("export", "changes", "report", "status")
-    }
-    folder.chmod(0o755)
+    outputs = read_only_outputs(user, folder / "store.db", "export", "changes", "report", "status")
     assert outputs["export"].count("\n") == outputs["changes"].count("\n") == 3 and "finished" in outputs["status"]
     assert (tmp_path / "report.html").exists()
