@@ -50,6 +50,7 @@ def read_records(
 
 
 def _marked(pages: Iterator[StoredPage], wanted: Iterator[StoredPage]) -> Iterator[tuple[StoredPage, bool]]:
+    """Each page, and whether it is among the wanted ones. Both come in the order of their keys."""
     upcoming = next(wanted, None)
     for page in pages:
         while upcoming is not None and upcoming.key < page.key:

@@ -35,6 +35,7 @@ class _State:
     visited_at: str | None = None
     signature: str | None = None
     is_kept: int | None = None
+    is_topic: int | None = None
     body_hash: str | None = None
     digest: str | None = None
     """Of the last record that was kept, even if a non-topic verdict has followed it."""
@@ -111,9 +112,9 @@ class Saving:
         if state.pass_id == self._crawl.pass_id and is_final and state.visited_at != visit.visited_at:
             return None
         seen = (key, f"{visit.visited_at[:19]}Z")
-        is_withdrawn = False
-        if visit.wall and state.digest and not (is_withdrawn := _says_missing(visit.wall)):
-            # A source that knows its host tells block pages better. This holds for every source.
+        is_withdrawn = _is_replaced_by_wall(visit, state) and _says_missing(visit)
+        if state.is_topic and _is_replaced_by_wall(visit, state) and not is_withdrawn:
+            # The site spider knows its hosts, and tells more block pages. This much holds for every source.
             visit = replace(visit, outcome=FAILED, cause=_BLOCK_PAGE, detail=visit.wall, content=None)
         content, record = visit.content, None
         self._watch_file(visit, state)
@@ -239,10 +240,14 @@ class Saving:
         return url, _host_of(url), self._crawl.pass_id, self._share, *ending
 
 
-def _says_missing(wall: str) -> bool:
+def _is_replaced_by_wall(visit: Visit, state: _State) -> bool:
+    return bool(visit.wall and state.digest and visit.content and visit.content.body_hash != state.body_hash)
+
+
+def _says_missing(visit: Visit) -> bool:
     from mainblock.models.stages.walls import MISSING  # seldom needed, and it loads the analysis
 
-    return wall == MISSING
+    return visit.wall == MISSING
 
 
 def _wording_of(content: Content) -> Wording:
