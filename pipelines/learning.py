@@ -10,6 +10,7 @@ from mainblock.models.site import SAMPLE_PAGES, site_of
 from mainblock.models.site.learning import learn_template
 from mainblock.models.site.template import read_template
 from mainblock.models.training.labels import LabelledPage
+from mainblock.models.training.made.sites import make_sites
 from mainblock.models.training.samples import FOLDS, assign_folds, fold_of, make_samples
 from mainblock.models.training.trainer import Trainer
 from mainblock.models.weights import Models
@@ -25,10 +26,10 @@ def train(pages: Iterable[LabelledPage], classifier: str, say: Callable[[str], N
     """With `by_site`, it is an error if the folds cannot keep each site's pages together."""
     samples = [sample for page in pages for sample in make_samples(page)]
     assign_folds(samples)
-    say(f"Read {sum(not sample.is_variant for sample in samples):,} pages.")
+    say(f"Read {sum(sample.is_real for sample in samples):,} pages.")
     if by_site and any(sample.fold != fold_of(sample.site) for sample in samples):
         raise ModelError(f"scoring out of fold needs pages of at least {4 * FOLDS} sites")
-    trainer = Trainer(samples, say)
+    trainer = Trainer([*samples, *make_sites(samples)], say)
     trainer.train(classifier)
     return trainer
 

@@ -91,12 +91,13 @@ def keep_once(sketch: Sketch, kept: Bools) -> Bools:
     # A short line may well recur, as a heading does. So what counts is the length of a run that recurs in its order.
     run = (np.diff(first, prepend=-2) != 1).cumsum()
     length = sketch.length[lines]
-    again = (distance > 0) & (np.bincount(run, length * (distance > 0))[run] > _PASSAGE_LETTERS)
+    run_length = np.bincount(run, length * (distance > 0))[run]
+    again = (distance > 0) & (run_length > _PASSAGE_LETTERS)
 
     follows_at_once = distance <= np.bincount(run)[run] + 1
     box, parent = structure.look[structure.box[lines]], structure.look[structure.parent[structure.box[lines]]]
     looks_different = (box != box[first]) | (parent != parent[first])
-    is_much = length @ again > max(_MUCH_LETTERS, _MUCH_SHARE * length.sum())
+    is_much = run_length > max(_MUCH_LETTERS, _MUCH_SHARE * length.sum())
     once = kept.copy()
     once[lines[again & (follows_at_once | looks_different | sketch.hidden[lines] | is_much)]] = False
     return once

@@ -20,7 +20,7 @@ _OPENING = itemgetter(slice(9))  # bytes: a word or two, or three Han characters
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _DIGITS = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\d/?&=.]+(?:\d+[^\d/?&=.]+)*")
-_RANKS = str.maketrans("123456", "abcdef")  # so that headings of different levels differ without their digits
+_FROM_DIGIT = re.compile(r"\d.*")  # what follows a digit in a name is often made anew for each page
 _CLASSES = 2  # further classes of an element often name the page's own categories
 # Each page may have classes of its own on these, and all other paths would differ with them.
 _UNNAMED = ("html", "body")
@@ -54,7 +54,7 @@ def name_keys(structure: Structure) -> Ints:
 def _name_keys(tag: int, classes: str, id_: str) -> tuple[int, ...]:
     words = [*classes.split(), *repeat("", _CLASSES)][:_CLASSES]
     words = [""] * (_CLASSES + 1) if TAG_NAMES[tag] in _UNNAMED else [*words, id_]
-    return tuple(_key(_DIGITS.sub("", word)) for word in [*words, f"<{TAG_NAMES[tag].translate(_RANKS)}>"])
+    return *(_key(_FROM_DIGIT.sub("", word)) for word in words), _key(f"<{TAG_NAMES[tag]}>")
 
 
 def are_shared(names: Ints, shared: Ints) -> Bools:

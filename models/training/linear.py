@@ -57,7 +57,7 @@ class WordRows:
         self._names, self._pages, self._openings, self._address = Rows(2), Rows(0.3), Rows(2), Rows(1)
         random = np.random.default_rng(0)
         for sample, weight in zip(samples, page_weights(samples), strict=True):
-            if not sample.is_variant:
+            if sample.is_real:
                 self._add(sample, weight, random)
 
     def fit(self, left_out: int | None) -> WordWeights:

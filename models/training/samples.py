@@ -16,7 +16,7 @@ from mainblock.models.features.sketch import Sketch, sketch_page
 from mainblock.models.features.structure import read_structure
 from mainblock.models.metadata import Declared, find_headline, read_declared
 from mainblock.models.page.document import Document, parse
-from mainblock.models.page.tree import Floats
+from mainblock.models.page.tree import Bools, Floats
 from mainblock.models.page.walk import Page, walk
 from mainblock.models.site.keys import LINE_LETTERS
 from mainblock.models.training.labels import Label, LabelledPage, find_lines, is_forum, label_blocks, reference_of
@@ -24,9 +24,17 @@ from mainblock.models.training.layouts import Composer
 from mainblock.models.training.variants import tabulate_list, vary
 
 FOLDS = 5
+MADE = "made sites"  # the collection of those that training makes up
 VARIANT_WEIGHT = 0.35
-_PART_LETTERS = 100  # a heading or a term that a reader would miss counts like a block of this length
+_MADE_WEIGHT = 0.8
+_SITE_WEIGHT = 2.5  # users judge whole sites, and their labels are exact
+_CROWDING = 0.4  # a collection or a site of n pages counts like n ** (1 - this) lone ones
 _VARIED_SHARE = 0.2  # of a whole site's pages, which are much alike
+_AS_THREAD, _AS_TOPIC = 0.15, 0.25
+_PART_LETTERS = 100  # a heading or a term that a reader would miss counts like a block of this length
+_BLOCK_LETTERS, _LENGTH_POWER = 10, 0.8
+_LEAST_CONTENT, _LEAST_FOUND = 1 / 6, 0.4
+_SNIPPETS_WEIGHT, _FEW_SNIPPETS = 0.4, 8
 
 
 @dataclass
@@ -44,12 +52,20 @@ class Sample:
     texts: list[str]  # their openings, for learning a template; a variant has none
     targets: Floats  # for each block, the share that is content
     weights: Floats  # for each block; 0 where the label says nothing
-    is_variant: bool
     fold: int = 0
 
     @property
     def sketch(self) -> Sketch:
         return self.evidence.sketch
+
+    @property
+    def is_variant(self) -> bool:
+        return not self.texts
+
+    @property
+    def is_real(self) -> bool:
+        """Only real pages teach what names and words mean."""
+        return not self.is_variant and self.collection != MADE
 
     @property
     def is_whole(self) -> bool:
@@ -66,7 +82,7 @@ def make_samples(labelled: LabelledPage) -> list[Sample]:
     declared, page = read_declared(document), walk(document)
     if not page.texts:
         return []
-    samples = [sample := _measure(labelled, declared, page, is_variant=False)]
+    samples = [sample := _measure(labelled, declared, page, label_blocks(page, labelled.label))]
     seed = zlib.crc32(labelled.url.encode())
     if "site" in labelled.label and Random(seed + 1).random() > _VARIED_SHARE:
         return samples
@@ -82,15 +98,22 @@ def make_samples(labelled: LabelledPage) -> list[Sample]:
     return samples
 
 
+def measure_page(labelled: LabelledPage, targets: Floats) -> Sample | None:
+    """A page whose blocks' labels are known already. None if it has other blocks than those."""
+    document = parse(labelled.body, labelled.url, labelled.content_type)
+    declared, page = read_declared(document), walk(document)
+    return _measure(labelled, declared, page, targets) if len(page.texts) == len(targets) else None
+
+
 def _compose(labelled: LabelledPage, page: Page, sample: Sample, random: Random) -> list[Sample]:
     if not labelled.label.get("topic") or (headline := sample.sketch.headline) is None:
         return []
     composer = Composer(page, sample.targets > 0.5, sample.is_whole, headline, random)
-    as_thread = is_forum(labelled.label) or random.random() < 0.15  # most labelled threads are in English
+    as_thread = is_forum(labelled.label) or random.random() < _AS_THREAD  # most labelled threads are in English
     if not (composed := composer.thread() if as_thread else composer.article()):
         return []
     label: Label = {"url": labelled.url, "kind": "forum" if as_thread else "article", "text": composed[1]}
-    if as_thread or random.random() < 0.25:  # all articles would outweigh the real topic pages
+    if as_thread or random.random() < _AS_TOPIC:  # all articles would outweigh the real topic pages
         label["topic"] = True
     document = parse(composed[0], labelled.url)
     return _measure_variant(labelled, label, read_declared(document), document)
@@ -101,33 +124,42 @@ def _measure_variant(
 ) -> list[Sample]:
     if not label or not (page := walk(document)).texts:
         return []
-    return [_measure(replace(labelled, label=label), declared, page, is_variant=True)]
+    return [replace(_measure(replace(labelled, label=label), declared, page, label_blocks(page, label)), texts=[])]
 
 
-def _measure(labelled: LabelledPage, declared: Declared, page: Page, is_variant: bool) -> Sample:
+def _measure(labelled: LabelledPage, declared: Declared, page: Page, labels: Floats) -> Sample:
     sketch = sketch_page(page, read_structure(page), find_headline(declared, page))
-    evidence, targets = gather_evidence(page, declared, sketch), label_blocks(page, labelled.label)
-    known = ~np.isnan(targets)
-    targets = np.nan_to_num(targets)
-    if sketch.headline is not None:
-        targets[sketch.headline] = 0
-    if reference := reference_of(labelled.label):
-        # An error costs a page in proportion to the length of its content, so each page counts about alike.
-        is_part = find_lines(page, labelled.label.get("parts", []))
-        weights = known * (np.maximum(page.length, _PART_LETTERS * is_part) + 10) ** 0.8
-        weights /= max((weights * targets).sum(), weights.sum() / 6, 1)
-        found = page.length @ targets
-        weights *= found > 0.4 * min(len(reference), page.length.sum())  # else the reference is of another page
-    else:
-        weights = known * 0.4 / max(known.sum(), 8)
-    counts = count_page(page)
-    of_page, telling = page_features(page, declared, sketch, counts), telling_words(page, declared)
-    signs, texts = list_signs(page, declared, sketch), [text[:LINE_LETTERS] for text in page.texts if not is_variant]
-    named = labelled.collection, labelled.url, labelled.site, labelled.label
-    evidence = replace(evidence, features=evidence.features.packed())
+    evidence, counts = gather_evidence(page, declared, sketch), count_page(page)
+    signs, targets = list_signs(page, declared, sketch), np.nan_to_num(labels)
+    if sketch.headline is not None and "parts" not in labelled.label:
+        targets[sketch.headline] = 0  # some references open with it
     return Sample(
-        *named, evidence, counts, of_page | signs, signs, telling, declared.titles, texts, targets, weights, is_variant
+        collection=labelled.collection,
+        url=labelled.url,
+        site=labelled.site,
+        label=labelled.label,
+        evidence=replace(evidence, features=evidence.features.packed()),
+        counts=counts,
+        of_page=page_features(page, declared, sketch, counts) | signs,
+        signs=signs,
+        telling=telling_words(page, declared),
+        titles=declared.titles,
+        texts=[text[:LINE_LETTERS] for text in page.texts],
+        targets=targets,
+        weights=_block_weights(page, labelled.label, targets, ~np.isnan(labels)),
     )
+
+
+def _block_weights(page: Page, label: Label, targets: Floats, known: Bools) -> Floats:
+    """An error costs a page in proportion to the length of its content, so each page counts about alike."""
+    weights: Floats = known * 1.0
+    if not (reference := reference_of(label)):
+        return weights * _SNIPPETS_WEIGHT / max(int(known.sum()), _FEW_SNIPPETS)
+    is_part = find_lines(page, label.get("parts", []))
+    weights *= (np.maximum(page.length, _PART_LETTERS * is_part) + _BLOCK_LETTERS) ** _LENGTH_POWER
+    weights /= max(weights @ targets, _LEAST_CONTENT * weights.sum(), 1)
+    is_of_this_page = page.length @ targets > _LEAST_FOUND * min(len(reference), page.length.sum())
+    return weights * bool(is_of_this_page)
 
 
 def assign_folds(samples: list[Sample]) -> None:
@@ -145,6 +177,12 @@ def page_weights(samples: list[Sample]) -> Floats:
     """Big collections and big sites count for more than small ones, but not in proportion."""
     collections = Counter(sample.collection for sample in samples if not sample.is_variant)
     sites = Counter(sample.site for sample in samples if not sample.is_variant)
-    weights = np.array([(max(collections[s.collection] * sites[s.site], 1)) ** -0.4 for s in samples])
-    weights[[sample.is_variant for sample in samples]] *= VARIANT_WEIGHT
-    return weights / weights.mean()  # type: ignore[no-any-return]
+    crowds = np.array([max(collections[sample.collection] * sites[sample.site], 1) for sample in samples])
+    weights: Floats = crowds**-_CROWDING * list(map(_worth, samples))
+    return weights / float(weights.mean())
+
+
+def _worth(sample: Sample) -> float:
+    if not sample.is_real:
+        return VARIANT_WEIGHT if sample.is_variant else _MADE_WEIGHT
+    return _SITE_WEIGHT if "site" in sample.label else 1

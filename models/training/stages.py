@@ -24,18 +24,18 @@ from mainblock.models.stages.thresholds import (
     has_much_text,
 )
 from mainblock.models.training.linear import Rows, bag_row, gram_matrix
-from mainblock.models.training.samples import FOLDS, VARIANT_WEIGHT, Sample, page_weights
+from mainblock.models.training.samples import FOLDS, MADE, VARIANT_WEIGHT, Sample, page_weights
 
 FEWEST_PAGES = 5  # of each class
-# One wrong verdict costs a rule as much as this many right ones gain it.
-_COST_OF_ERROR = 200
+# One wrong verdict costs a rule as much as this many right ones gain it. Stage 3 looks again at a page that is kept.
+_COST_OF_REJECTING, _COST_OF_KEEPING = 200, 30
 _NEVER = Thresholds(topic_punctuation=inf, reject_punctuation=0, reject_url_levels=0, reject_directory=0)
 _CHOICES = {
     has_much_text: {
         "topic_punctuation": (20, 30, 40, 60, 80),
         "topic_run": (500, 1000, 1500, 2000, 3000, 5000),
         "topic_link_share": (0.2, 0.3, 0.4, 0.5, 0.6, 1),
-        "topic_headline_links": (20, 40, 80, inf),
+        "topic_headline_links": (3, 10, 20, 40, 80, inf),
         "topic_url_levels": (2, 3),
     },
     has_little_text: {
@@ -52,7 +52,7 @@ _CHOICES = {
 _LISTS = ("listing", "collection")
 _LIST_WEIGHT = 0.05
 _COST_OF_LOSS = 2  # losing a topic page is so many times as bad as keeping another
-_MOST_OF_A_SITE = 40
+_MOST_OF_A_SITE, _MOST_OF_A_MADE_SITE = 40, 3
 _C, _GAMMA = 1.0, 0.5
 
 
@@ -75,9 +75,10 @@ def fit_thresholds(samples: list[Sample]) -> Thresholds:
     samples = [sample for sample in samples if "topic" in sample.label]
     is_topic = np.array([sample.label["topic"] for sample in samples])
     counts = SimpleNamespace(**{f.name: np.array([getattr(s.counts, f.name) for s in samples]) for f in fields(Counts)})
-    limits, is_variant = _NEVER, np.array([sample.is_variant for sample in samples])
+    limits, is_variant = _NEVER, np.array([not sample.is_real for sample in samples])
     for rule, choices in _CHOICES.items():
-        gains = np.where(is_topic == (rule is has_much_text), 1.0, -_COST_OF_ERROR)
+        cost = _COST_OF_KEEPING if rule is has_much_text else _COST_OF_REJECTING
+        gains = np.where(is_topic == (rule is has_much_text), 1.0, -cost)
         gains[is_variant] *= 0 if rule is has_index_url else VARIANT_WEIGHT  # a variant's URL is another page's
         tried = [replace(limits, **dict(zip(choices, values, strict=True))) for values in product(*choices.values())]
         limits = max([limits, *tried], key=lambda option: gains @ rule(counts, option))
@@ -127,7 +128,7 @@ def _thinned(samples: list[Sample]) -> list[Sample]:
     is_one_site = len({sample.site for sample in samples}) < FOLDS
     for sample in samples:
         seen[kind := (sample.collection, sample.site, sample.label.get("topic"))] += 1
-        if is_one_site or seen[kind] <= _MOST_OF_A_SITE:
+        if is_one_site or seen[kind] <= (_MOST_OF_A_MADE_SITE if sample.collection == MADE else _MOST_OF_A_SITE):
             kept.append(sample)
     return kept
 
@@ -165,5 +166,5 @@ def _word_rows(samples: list[Sample], is_topic: Bools, weights: Floats) -> list[
         matrix = gram_matrix(sample.telling)
         rows = matrix[[0]], matrix[[1]], bag_row(sample.sketch.structure.vocabulary)
         for row, regression in zip(rows, regressions, strict=True):
-            regression.add(row, np.array([[target]], float), np.array([weight * (not sample.is_variant)]), sample.fold)
+            regression.add(row, np.array([[target]], float), np.array([weight * sample.is_real]), sample.fold)
     return regressions

@@ -63,7 +63,7 @@ class Trainer:
         self._samples, self._say = samples, say
 
     def train(self, classifier: str) -> None:
-        pages = [sample for sample in self._samples if not sample.is_variant]
+        pages = [sample for sample in self._samples if sample.is_real]
         topics = [page.label["topic"] for page in pages if "topic" in page.label]
         fewest = min(topics.count(True), topics.count(False))
         has_texts = sum(bool(page.weights.any()) for page in pages) >= FEWEST_PAGES
@@ -109,7 +109,7 @@ class Trainer:
             if sample.weights.any():
                 scores = _blinded(score_words(sample.evidence, words(sample.fold)), random)
                 # A bare page may be taken for a thread, rightly or not.
-                if sample.is_variant and (
+                if not sample.is_real and (
                     scores.is_thread or (is_forum(sample.label) and random.random() < _TOLD_THREAD)
                 ):
                     scores = as_thread(scores)

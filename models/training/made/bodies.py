@@ -1,0 +1,119 @@
+"""What a made page has inside its text. Every line of these is content."""
+
+from collections.abc import Callable
+
+from mainblock.models.training.made.theme import Theme, either, link, own
+
+_OUTWARD = "https://elsewhere.example/page"
+_PARAGRAPHS = (*["<p>{}</p>"] * 5, "<div>{}</div>", "{}<br><br>", "<p><span>{}</span></p>", "<section><p>{}</p></section>", "<dd>{}</dd>")  # fmt: skip
+
+
+def line(theme: Theme, text: str) -> str:
+    return theme.habit("paragraph", *_PARAGRAPHS).format(own(text))
+
+
+def paragraph(theme: Theme) -> str:
+    texts = theme.texts
+    cited = f" {link(texts.phrase(2), theme.random.choice([_OUTWARD, '/a']))} {texts.sentence()}" * theme.maybe(0.2)
+    return line(theme, texts.paragraph() + cited)
+
+
+def heading(theme: Theme) -> str:
+    texts = theme.texts
+    words = theme.random.choices(
+        [texts.phrase(1), texts.title(), texts.any_label("section"), texts.any_label("stock heading")], [3, 3, 3, 1]
+    )[0]
+    shape = theme.habit("heading", "<h2>{}</h2>", "<h2>{}</h2>", "<h3>{}</h3>", "<h4>{}</h4>", "<p><b>{}</b></p>")
+    return shape.format(link(own(words), "#a") if theme.has("linked headings", 0.15) else own(words))
+
+
+def short_lines(theme: Theme) -> str:
+    return "".join(line(theme, theme.texts.phrase(theme.random.randint(1, 4))) for _ in theme.times(1, 1, 2, 5))
+
+
+def items(theme: Theme) -> str:
+    words = theme.random.choice([1, 2, 6])
+    return "<ul>" + "".join(f"<li>{own(theme.texts.phrase(words))}" for _ in theme.times(2, 4, 9)) + "</ul>"
+
+
+def link_lines(theme: Theme) -> str:
+    """Links that the author gives: one on a line of its own, or a list under a few words."""
+    texts, href = theme.texts, theme.random.choice([_OUTWARD, _OUTWARD, "/a"])
+    if theme.maybe(0.5):
+        return line(theme, f"{texts.phrase(1)}: " * theme.maybe(0.5) + link(texts.title(), href))
+    links = "".join(f"<li>{link(own(texts.title()), href)}" for _ in theme.times(1, 2, 3, 6))
+    return line(theme, f"{texts.phrase(3)}:") + f"<ul>{links}</ul>"
+
+
+def code(theme: Theme) -> str:
+    piece = f"<pre>{own(theme.texts.code())}</pre>"
+    return theme.box("highlight", piece) if theme.has("code in a box") else piece
+
+
+def quote(theme: Theme) -> str:
+    texts = theme.texts
+    if theme.maybe(0.25):  # a post from a social network, all of it a link
+        card = f"<div>{either(texts.user())}</div><div>{own(texts.sentence())}</div><div>{either(texts.date())}</div>"
+        return theme.box("tweet", link(card, _OUTWARD))
+    return f"<blockquote><p>{own(texts.paragraph(2))}</p></blockquote>"
+
+
+def note(theme: Theme) -> str:
+    return theme.box("note", f"<p>{own(theme.texts.any_label('note'))}</p><p>{own(theme.texts.paragraph(2))}</p>")
+
+
+def table(theme: Theme) -> str:
+    texts = theme.texts
+    kinds = [texts.number, texts.identifier, lambda: texts.phrase(2), lambda: link(texts.identifier()), texts.date]
+    columns = [lambda: texts.phrase(1), *theme.random.choices(kinds, k=theme.random.randint(1, 4))]
+    head = "".join(f"<th>{own(texts.phrase(1))}" for _ in columns)
+    rows = "".join("<tr>" + "".join(f"<td>{own(cell())}" for cell in columns) for _ in theme.times(1, 2, 5, 12))
+    return f"<table><tr>{head}{rows}</table>"
+
+
+def terms(theme: Theme) -> str:
+    """Entries of a reference: a signature, often with links to its types, and what it does."""
+    texts, entries = theme.texts, []
+    for _ in theme.times(1, 2, 4, 8):
+        kind = link(texts.identifier()) if theme.has("linked types") else texts.user()
+        term = theme.random.choice([f"--{texts.user()}", f"{kind} {texts.identifier()}({kind} {texts.user()})"])
+        said = theme.random.choice([texts.sentence(), texts.paragraph(), link(texts.identifier()), texts.phrase(2)])
+        fields = f"<dl><dt>{own(texts.any_label('section'))}:<dd>{own(link(texts.identifier()))}</dl>" * theme.maybe(
+            0.3
+        )
+        shape = theme.habit(
+            "term", "<dl><dt>{}</dt><dd><p>{}</p>{}</dd></dl>", "<ul><li><h4>{}</h4><div>{}</div>{}</ul>"
+        )
+        entries.append(shape.format(own(term), own(said), fields))
+    return "".join(entries)
+
+
+def references(theme: Theme) -> str:
+    """Footnotes or sources, at the end of the text."""
+    texts, notes = theme.texts, []
+    for _ in theme.times(1, 2, 3, 8):
+        cited = link(texts.title(), _OUTWARD)
+        notes.append(theme.random.choice([texts.sentence(), cited, f"{texts.phrase(1)} {cited}, {texts.number()}."]))
+    listed = "<ol>" + "".join(f"<li><p>{own(one)}</p>" for one in notes) + "</ol>"
+    if theme.maybe(0.5):
+        return theme.box("footnotes", "<hr>" * theme.maybe(0.5) + listed)
+    return f"<h2>{either(texts.any_label('references'))}</h2>{listed}"
+
+
+Maker = Callable[[Theme], str]
+# How often each kind of text has each of these.
+ARTICLE: dict[Maker, int] = {paragraph: 30, short_lines: 3, items: 2, link_lines: 3, quote: 3, table: 1}
+TECHNICAL = ARTICLE | {paragraph: 16, code: 8}
+MANUAL: dict[Maker, int] = {paragraph: 10, items: 2, link_lines: 2, code: 4, note: 1, table: 1, terms: 3}
+REFERENCE: dict[Maker, int] = {paragraph: 2, link_lines: 1, code: 2, table: 2, terms: 8}
+NOTICE: dict[Maker, int] = {paragraph: 10, short_lines: 4, table: 1}
+POST: dict[Maker, int] = {paragraph: 8, short_lines: 5, quote: 1, code: 1, link_lines: 1}
+
+
+def run_of(theme: Theme, mix: dict[Maker, int], count: int) -> str:
+    return "".join(maker(theme) for maker in theme.random.choices(list(mix), list(mix.values()), k=count))
+
+
+def sections(theme: Theme, mix: dict[Maker, int], count: int) -> str:
+    parts = [heading(theme) + run_of(theme, mix, theme.random.randint(1, 4)) for _ in range(count)]
+    return "".join(theme.box("section", part) if theme.has("nested sections", 0.4) else part for part in parts)

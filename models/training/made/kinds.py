@@ -1,0 +1,192 @@
+"""The four kinds of made site. Each function gives one page: its title, and the markup inside the site's frame."""
+
+from collections.abc import Callable
+
+from mainblock.models.training.made import bodies
+from mainblock.models.training.made.theme import Theme, either, link, own
+
+Made = tuple[str, str]
+
+
+def _story(theme: Theme, head: str, text: str, trailers: list[str]) -> str:
+    """The first trailers may share the text's box, and on a plain site the headline does too."""
+    inside = theme.habit("trailers inside", 0, 0, 1, 3, len(trailers))
+    text += "".join(trailers[:inside])
+    return theme.box(
+        "story", head + (theme.box("body", text) if theme.has("body box", 0.8) else text) + "".join(trailers[inside:])
+    )
+
+
+def _byline(theme: Theme) -> str:
+    texts = theme.texts
+    facts = [f"{texts.label('posted')} {texts.date()}"]
+    facts += [f"{texts.label('by')} {theme.habit('author', texts.user())}"] * theme.has("names author")
+    facts += [f"{texts.label('views')} {texts.number()}"] * theme.has("counts views", 0.3)
+    return theme.line("meta", theme.habit("facts parted by", " ", " | ", "<br>").join(facts))
+
+
+def _trailers(theme: Theme) -> list[str]:
+    texts = theme.texts
+    teasers = [link(texts.title()) for _ in range(theme.habit("teasers", 3, 5, 10))]
+    offered = {
+        "licence": theme.line("licence", theme.habit("licence", texts.small_print(), texts.sentence())),
+        "editor": theme.line("editor", f"{texts.label('editor')} {texts.user()}"),
+        "tags": theme.line("tags", f"{texts.label('tags')} {link(texts.phrase(1))}, {link(texts.phrase(1))}"),
+        "tools": theme.line("share", theme.habit("tools", texts.label("tools"), link(texts.label("tools"), "#"))),
+        "author": theme.box("about", theme.habit("author box", f"<h4>{texts.user()}</h4><p>{texts.paragraph()}</p>")),
+        "neighbours": theme.neighbours(),
+        "related": theme.box("related", f"<h3>{texts.label('related')}</h3>{theme.links('more', teasers)}"),
+    }
+    return [markup for name, markup in offered.items() if theme.has(f"shows {name}", 0.35)]
+
+
+def _comments(theme: Theme) -> str:
+    texts, comments = theme.texts, []
+    for _ in theme.times(0, 0, 1, 1, 2, 6):
+        said = "".join(f"<p>{texts.paragraph()}</p>" for _ in theme.times(1, 1, 3))
+        signed = f"<div>{link(texts.user())} {texts.label('says')}</div><div>{link(texts.date(), '#c')}</div>"
+        comments.append(theme.box("comment", signed + said + link(texts.label("reply"), "#r")))
+    return theme.box("comments", f"<h3>{texts.label('comments')}</h3>{''.join(comments)}") * bool(comments)
+
+
+def _blog_text(theme: Theme) -> str:
+    mix = theme.habit("mix", bodies.ARTICLE, bodies.TECHNICAL)
+    text = bodies.paragraph(theme) * theme.maybe(0.8) + bodies.run_of(theme, mix, theme.random.choice([1, 1, 2, 4, 8]))
+    return text + bodies.sections(theme, mix, theme.random.choice([0, 0, 0, 2, 5]))
+
+
+def blog_post(theme: Theme) -> Made:
+    title = theme.texts.title()
+    text = _blog_text(theme) + bodies.references(theme) * theme.maybe(0.15)
+    story = _story(theme, theme.headline(title) + _byline(theme), text, _trailers(theme))
+    return title, story + _comments(theme) * theme.has("comments", 0.6)
+
+
+def blog_list(theme: Theme) -> Made:
+    """Posts, whole or cut short, each under a link to its own page."""
+    texts, shape = theme.texts, theme.habit("front page", "whole", "whole", "teasers", "titles")
+    if shape == "titles" or theme.maybe(0.15):
+        return notice_list(theme)
+    stories = []
+    for _ in theme.times(1, 2, 3, 5, 10, 10):
+        teaser = f"<p>{texts.paragraph(2)}{theme.habit('cut', '', '…', ' […]')}</p>" + link(texts.label("more"))
+        head = theme.habit("item", "<h2>{}</h2>", "<h1>{}</h1>", "<h3>{}</h3>", "<div>{}</div>").format(
+            link(texts.title())
+        )
+        stories.append(_story(theme, head + _byline(theme), _blog_text(theme) if shape == "whole" else teaser, []))
+    title = texts.phrase(1)
+    return title, f"<h1>{title}</h1>" * theme.has("names its lists") + "".join(stories) + _page_numbers(theme)
+
+
+def _page_numbers(theme: Theme) -> str:
+    return theme.box("pager", " ".join([*(link(str(page)) for page in range(1, 5)), link(theme.texts.label("next"))]))
+
+
+def notice(theme: Theme) -> Made:
+    texts, title = theme.texts, theme.texts.phrase(5)
+    files = [
+        link(f"{texts.title()}.{theme.random.choice(['doc', 'pdf', 'xls'])}", "/f/1.pdf")
+        for _ in theme.times(0, 0, 1, 2, 5)
+    ]
+    if theme.maybe(0.3):
+        files = [link(texts.title(), "/f/1.doc") for _ in files]
+    opening = [f"{texts.phrase(1)}〔2020〕{texts.number()}"] * theme.maybe(0.2) + [f"{texts.phrase(2)}:"] * theme.maybe(
+        0.4
+    )
+    closing = [f"{texts.any_label('contact')} {texts.phrase(1)} {texts.number()}" for _ in theme.times(0, 0, 1, 3)]
+    closing += [texts.any_label("closing")] * theme.maybe(0.3)
+    closing += [f"{texts.label('attachment') * theme.maybe(0.6)} {file}" for file in files]
+    signed = [theme.habit("issuer", texts.phrase(2)), texts.date("{0}年{1}月{2}日" * texts.is_chinese)]
+    closing = [*closing, *signed * theme.maybe(0.6)] if theme.maybe(0.7) else [*signed, *closing]
+    text = bodies.run_of(theme, bodies.NOTICE, theme.random.choice([0 if files else 1, 1, 1, 2, 4, 10]))
+    text = "".join([*(bodies.line(theme, one) for one in opening), text, *(bodies.line(theme, one) for one in closing)])
+    return title, _story(theme, theme.headline(title) + _byline(theme), text, _trailers(theme))
+
+
+def notice_list(theme: Theme) -> Made:
+    texts, title = theme.texts, theme.texts.menu_word()
+    rows = [f"{link(texts.phrase(5))} <span>{texts.date()}</span>" for _ in theme.times(2, 5, 15, 25)]
+    return title, f"<h2>{title}</h2>{theme.links('list', rows)}{_page_numbers(theme)}"
+
+
+def manual_page(theme: Theme) -> Made:
+    texts, mix = theme.texts, theme.habit("mix", bodies.MANUAL, bodies.MANUAL, bodies.REFERENCE)
+    title = texts.identifier() if mix is bodies.REFERENCE else texts.phrase(2)
+    opening = theme.habit("opening", "text", "text", "summary", "section")
+    text = bodies.run_of(theme, mix, theme.random.randint(1, 3)) if opening == "text" else ""
+    if opening == "summary":
+        text = theme.box(
+            "abstract", f"<h2>{either(texts.label('section'))}</h2><p>{own(f'{title} - {texts.phrase(3)}')}</p>"
+        )
+    contents = [link(either(texts.phrase(2)), "#a") for _ in theme.times(2, 5, 9)]
+    text += theme.links("toc", contents) * (theme.has("contents", 0.4) and theme.maybe(0.7))
+    text += bodies.sections(theme, mix, theme.random.choice([int(opening != "text"), 1, 2, 4, 8]))
+    above = theme.neighbours() * theme.has("neighbours above")
+    below = [theme.neighbours()] * theme.has("neighbours below", 0.7)
+    return title, above + _story(theme, theme.headline(title), text, below)
+
+
+def manual_index(theme: Theme) -> Made:
+    texts, title = theme.texts, theme.texts.any_label(theme.random.choice(["contents", "contents", "search"]))
+    is_described = theme.maybe(0.3)
+    rows = [link(texts.identifier() if theme.maybe(0.5) else texts.phrase(2)) for _ in theme.times(8, 20, 60, 150)]
+    rows = [f"{row} - {texts.phrase(2)}" if is_described else row for row in rows]
+    text = f"<p>{texts.sentence()}</p>" * theme.maybe(0.4) + "<ul><li>" + "<li>".join(rows) + "</ul>"
+    return title, theme.neighbours() * theme.has("neighbours above") + _story(theme, theme.headline(title), text, [])
+
+
+def thread(theme: Theme) -> Made:
+    title = theme.texts.title()
+    posts = "".join(_post(theme, title, number) for number in theme.times(1, 1, 2, 3, 5, 9, 15))
+    if theme.habit("posts", "boxes", "boxes", "rows") == "rows":
+        posts = f"<table><tr><th>{theme.texts.label('column')}<th>{theme.texts.label('subject')}{posts}</table>"
+    rules = theme.habit("rules", "".join(f"{theme.texts.phrase(3)}.<br>" for _ in theme.times(0, 0, 5)))
+    return title, theme.headline(title) + posts + _page_numbers(theme) * theme.has("paged") + theme.box("rules", rules)
+
+
+def _post(theme: Theme, title: str, number: int) -> str:
+    texts, member = theme.texts, theme.random.randrange(25)
+    user = theme.habit(f"user {member}", texts.user())
+    facts = [f"{texts.any_label('posts')} {texts.number()}" for _ in range(theme.habit("card lines", 0, 1, 3))]
+    card = theme.box("card", "<br>".join([link(user), *facts]))
+    subject = f" {texts.label('subject')} {'Re: ' * bool(number)}{title}" * theme.has("repeats subject", 0.4)
+    head = theme.box("meta", f"{texts.label('posted')} {texts.date()}{subject}")
+    text = bodies.run_of(theme, bodies.POST, theme.random.choice([1, 1, 2, 4]))
+    motto = theme.habit(f"motto {member}", "", texts.sentence(), f"{texts.phrase(2)}<br>{link(texts.phrase(2))}")
+    shape = theme.habit("signatures", "", "box", "rule", "rule")
+    signature = {"box": theme.box("signature", motto), "rule": f"<br>{'_' * 17}<br>{motto}"}.get(shape, "") * bool(
+        motto
+    )
+    edited = f"<div>{texts.label('updated')} {texts.date()}</div>" * theme.maybe(0.05)
+    said = theme.box("body", text + signature) if theme.has("signature inside") else theme.box("body", text) + signature
+    buttons = theme.box("buttons", " ".join(link(texts.label("reply")) for _ in range(theme.habit("buttons", 0, 1, 3))))
+    if theme.habit("posts", "boxes", "boxes", "rows") == "rows":
+        return f"<tr><td>{card}<td>{head}{said}{edited}<tr><td><td>{buttons}"
+    return theme.box("post", card + head + said + edited + buttons)
+
+
+def board(theme: Theme) -> Made:
+    """A table of threads, each with its counts, its author and the time of its last post."""
+    texts, title, rows = theme.texts, theme.texts.phrase(1), []
+    name = theme.habit("member", "{}", "<a href='/u'>{}</a>")
+    for _ in theme.times(2, 5, 20, 40):
+        about = f"<br>{texts.sentence()}" * theme.has("describes threads", 0.2)
+        last = f"{texts.date()}<br>{name.format(texts.user())}"
+        cells = [link(texts.title()) + about, texts.number(), name.format(texts.user()), texts.number(), last]
+        rows.append(cells[: theme.habit("columns", 2, 3, 5, 5)])
+    if theme.has("board is a table", 0.7):
+        head = "".join(f"<th>{texts.any_label('column')}" for _ in rows[0])
+        listed = f"<table><tr>{head}" + "".join("<tr><td>" + "<td>".join(cells) for cells in rows) + "</table>"
+    else:
+        listed = "".join(theme.box("post", "".join(f"<div>{cell}</div>" for cell in cells)) for cells in rows)
+    return title, theme.headline(title) + theme.box("list", listed) + _page_numbers(theme)
+
+
+# For each kind of site: how it makes a topic page and a list, and the forms that the URLs of each may have.
+Maker = Callable[[Theme], Made]
+KINDS: dict[str, tuple[Maker, Maker, str, str]] = {
+    "article": (blog_post, blog_list, "{year}/05/{slug}/ {slug}/ posts/{n}.html ?p={n}", "page/{n}/ tag/{word}/ category/{word}/ {year}/05/ {word}/ ?cat={n}"),
+    "notice": (notice, notice_list, "info/10/{n}.htm {word}/t{year}0501_{n}.html show.asp?id={n}", "{word}/ {word}/index_{n}.html {word}/{n}.htm list.asp?id={n}"),
+    "manual": (manual_page, manual_index, "{slug}.html doc/{word}/{word}.html {word}/", "{word}.html doc/{word}/index.html {word}/"),
+    "forum": (thread, board, "viewtopic.php?t={n} thread-{n}-1-1.html t/{slug}/{n} node/{n}", "viewforum.php?f={n} forum-{n}-1.html c/{word} board/{n}"),
+}  # fmt: skip
