@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from binascii import crc_hqx
+from binascii import crc32, crc_hqx
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
@@ -18,26 +18,29 @@ from mainblock.pipelines.record import Record
 SHORT = 1500
 """Characters of main text. A block page says less."""
 SHORT_WITH_FURNITURE = 3000
-SAMPLED = 1000  # characters
+SAMPLED = 600  # characters
 SAMPLE_SIZE = 16
 NUMBER_HASHES = 8
 MOST_PARAMETERS = 20
-READ_FOR_NUMBERS = 5000  # characters
+READ_FOR_NUMBERS = 3000  # characters
+MOST_NUMBERS = 64
+MOST_ROWS = 100
 SHARED_ANCHOR_WORDS = 0.8
 
 # Numbers, dates and hexadecimal tokens are what an endless site varies.
 _COUNTING = b"0123456789abcdefABCDEF"
 _NUMBER = re.compile(r"\d[\d.,:]*")
 _YEAR = re.compile(r"[12]\d{3}")
-_DATE = re.compile(r"(?:\b\d\d?\D{1,12}){0,2}\b(?:19|20)\d\d(?!\d)(?:\D\d\d?(?!\d)){0,2}", re.ASCII)
 _TIME = re.compile(r"\d+(?::\d\d)+|0\.\d{3,}|\d[\d.]* ?(?:ms|s|sec|seconds|queries)\b")
-_PLAIN_NUMBER = re.compile(r"(?<![\w.,])\d{1,6}(?:[.,]\d{1,3})*(?!\d)", re.ASCII)
+_FIGURE = re.compile(r"\d(?:[.,:]?\w)*(?: (?:ms|s|sec|seconds|queries)\b)?", re.ASCII)
+_WITH_YEAR = re.compile(r"(?<!\S)(?:\d\d? ){0,2}(?:\d\d?\.){0,2}(?:19|20)\d\d(?:[ .]\d\d?){0,2}(?!\S)")
+_LONGEST_FIGURE = 9
 _END_OF_MONTH = ("26", "27", "28")
 _LAST_DAY = 31
 # Text in Chinese has no spaces, so there a word is all that stands between two marks of punctuation.
 _WORD = re.compile(r"[0-9A-Za-z]+(?:[-_.:][0-9A-Za-z]+)*|[^\W\x00-\x7f]+")
-_ID = re.compile(r"(?=.*\d).{7}")
-_ID_IN_LINK = re.compile(r"(?=[\w-]{0,64}\d)[0-9A-Za-z]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.ASCII)
+_SHORTEST_ID = 7
+_ID_IN_LINK = re.compile(r"[/=](?:(?=[A-Za-z]*\d)[\dA-Za-z]{12,}|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})", re.ASCII)
 
 
 def mark(findings: Findings, document: Document, record: Record, title: str) -> Findings:
@@ -81,7 +84,8 @@ def _own_text(root: etree._Element) -> str:
 
 
 def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Look:
-    echoes = {spell(each) for each in (url, path_of(url), path_of(url).partition("?")[0]) for spell in _SPELLINGS}
+    addresses = {url, path_of(url), path_of(url).partition("?")[0]}
+    echoes = {echo for each in addresses for echo in (each, unquote(each), quote(each, safe=""))}
     # A link that carries the page's address, as to try again or to log in, leads to one place from every page.
     carried = [f"={echo}&" for echo in echoes]
     targets = [
@@ -93,20 +97,14 @@ def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Lo
     return Look(_hash(frame.encode()), list(_hashes(_plain_words(_without(echoes, own_text)))))
 
 
-def _escaped(text: str) -> str:
-    return quote(text, safe="")
-
-
-_SPELLINGS = (str, unquote, _escaped)
-
-
 def _plain_words(text: str) -> list[str]:
-    return [word for word in _WORD.findall(text) if not _ID.match(word)]
+    return [word for word in dict.fromkeys(_WORD.findall(text)) if word.isalpha() or len(word) < _SHORTEST_ID]
 
 
 def _parameters(url: str) -> set[str]:
     path, _, query = path_of(url).partition("?")
-    return {path, query, *(part for pair in parse_qsl(query)[:MOST_PARAMETERS] for part in pair)}
+    pairs = parse_qsl(query)[:MOST_PARAMETERS] if query else ()
+    return {path, query, *(part for pair in pairs for part in pair)}
 
 
 def _without(echoes: Iterable[str], text: str) -> str:
@@ -116,10 +114,12 @@ def _without(echoes: Iterable[str], text: str) -> str:
 
 
 def _numbers(text: str, url: str) -> list[int]:
-    if not _NUMBER.search(text):
+    """Only the figures are searched for dates and times, which is far quicker than searching the text."""
+    if not (found := _FIGURE.findall(text)):
         return []
-    in_url = set(re.findall(r"\d+", path_of(url)))
-    numbers = _PLAIN_NUMBER.findall(_DATE.sub(" ", _TIME.sub(" ", text)))
+    in_url = re.findall(r"\d+", path_of(url))
+    figures = _WITH_YEAR.sub("", _TIME.sub("", " ".join(found[:MOST_NUMBERS]))).split()
+    numbers = [figure for figure in figures if len(figure) <= _LONGEST_FIGURE]
     if all(day in numbers for day in _END_OF_MONTH):  # a calendar's grid
         numbers = [number for number in numbers if not (number.isdigit() and int(number) <= _LAST_DAY)]
     numbers = ["" if number in in_url else number for number in numbers]
@@ -128,13 +128,13 @@ def _numbers(text: str, url: str) -> list[int]:
 
 def _figures(record: Record) -> list[int]:
     """Without its year, a calendar's grid soon repeats itself, but a price table does not."""
-    cells = " ".join([" ".join(row) for table in record["tables"] for row in table["rows"]])
+    cells = " ".join([" ".join(row) for table in record["tables"] for row in table["rows"][:MOST_ROWS]])
     numbers = _NUMBER.findall(_YEAR.sub("", cells))
     return _shared_out(numbers, 2) if numbers else []
 
 
 def _shared_out(numbers: list[str], count: int) -> list[int]:
-    return [_hash(f"{start} {' '.join(numbers[start::count])}".encode()) for start in range(count)]
+    return [crc32(" ".join(numbers[start::count]).encode(), start) for start in range(count)]
 
 
 def _hashes(words: list[str]) -> set[int]:

@@ -32,7 +32,7 @@ _MEDIA = ("image/", "audio/", "video/", "font/", "text/css", "text/javascript", 
 def is_wanted(work: Work, reach: Reach, headers: Headers, start: bytes | None) -> bool | None:
     """Whether to download the rest of a body. None if only its first bytes can tell."""
     kind = content_type(headers)
-    if not declares_type(kind) or is_html(kind, b"") or may_be_listing(work, reach, kind):
+    if is_html(kind, b"") or not declares_type(kind) or may_be_listing(work, reach, kind):
         return True
     if is_document(kind, _file_names(work, headers), start or b""):
         return reach.reads_documents
@@ -59,7 +59,8 @@ def read_page(work: Work, reach: Reach, response: Response) -> FetchedPage:
     if is_whole and encoding and (len(body) < TINY_BODY or not is_html(kind, b"")):
         with suppress(PageError):
             body, encoding = decode_body(body, encoding), None
-    is_file = is_document(kind, _file_names(work, headers), body[:SNIFFED_BYTES]) and not is_html(None, body)
+    # A server may give a block page for a file, or a file under the type of HTML.
+    is_file = not is_html(None, body) and is_document(kind, _file_names(work, headers), body[:SNIFFED_BYTES])
     if is_file and not (reach.reads_documents and is_whole):
         raise Skip(DOCUMENT, kind)
     if not is_file and not is_html(kind, body if declares_type(kind) else _decoded(body)):

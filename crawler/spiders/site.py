@@ -33,7 +33,7 @@ from mainblock.crawler.site.witnesses import Hosts
 from mainblock.crawler.site.work import GUESS, LISTING, PAGE, SITEMAP, SKIP, START
 from mainblock.crawler.spiders.base import FrontierSpider, amend, short_hash, slug
 from mainblock.pipelines.options import OptionError, number, patience
-from mainblock.pipelines.pool.pool import TASKS_IN_PIPE
+from mainblock.pipelines.pool.pool import BATCH
 from mainblock.pipelines.stopping import abort, abort_cause
 from mainblock.pipelines.store import FAILED, SKIPPED, StoredPage, Visit
 
@@ -126,7 +126,7 @@ class SiteSpider(FrontierSpider):
             self.crawler, frontier, self.analysis, fetcher, robots, asker, discovery, onward, hosts, history
         )
         self._absences = Absences(frontier, has_one_site=len(set(map(site_of, starts.urls))) == 1)
-        self._most_waiting = self.analysis.pool.size * (TASKS_IN_PIPE + 4)
+        self._most_waiting = self.analysis.pool.size * 2 * BATCH
 
     def room(self) -> int:
         slots, reply = self.manners.slots, self.worker.reply
