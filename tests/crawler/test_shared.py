@@ -6,6 +6,7 @@ import psutil
 
 from tests.support.servers import free_port, wait_until
 from tests.support.sites import Reply, article, listing, story, tree
+from tests.support.troubles import TROUBLES, Spell
 
 
 def test_three_workers_share_the_pages_and_press_a_host_no_harder_than_one(user, serve, redis_server):
@@ -31,6 +32,20 @@ def test_a_slow_host_does_not_hold_up_the_others(user, serve, redis_server):
     user.start_crawl(urls="urls.txt", REDIS_URL=redis_server.url)
     wait_until(lambda: len(quick.hits) == 60)
     assert len(slow.hits) < 25
+
+
+def test_workers_wait_out_a_block_together_and_stop_together_if_it_lasts(user, serve, redis_server):
+    spell = Spell(tree(60))
+    site = serve({}, spell, latency=0.02)
+    options = {"url": site.url + story(0), "REDIS_URL": redis_server.url}
+    spell.cast(TROUBLES["notice with ids"], after=20)
+    runs = [user.start_crawl(OUTAGE_SECONDS=2, **options) for _ in range(2)]
+    assert all("resumes the pass" in run.wait(1).log for run in runs)
+    spell.cast(TROUBLES["bad gateway"], after=10, seconds=1)
+    for run in [user.start_crawl(**options) for _ in range(2)]:
+        run.wait()
+    stored = {path: page.title for path, page in user.stored().items() if page.outcome == "topic"}
+    assert stored.keys() == tree(60).keys() and len(set(stored.values())) == 60
 
 
 def test_a_joiner_keeps_to_the_crawls_limits_and_export_wants_every_store(user, serve, redis_server):
