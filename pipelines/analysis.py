@@ -21,7 +21,14 @@ from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page, walk
 from mainblock.models.site.fit import Fit, find_fit, read_shape
 from mainblock.models.site.observation import Observation
-from mainblock.models.site.opinion import find_landmarks, guess_by_layout, site_features, site_signs
+from mainblock.models.site.opinion import (
+    find_landmarks,
+    guess_by_layout,
+    is_contested,
+    own_guess,
+    site_features,
+    site_signs,
+)
 from mainblock.models.site.template import Template
 from mainblock.models.stages import Verdict
 from mainblock.models.stages.classifier import classifier_features, decide_by_classifier
@@ -108,7 +115,7 @@ def examine(document: Document, options: Options, template: Template = (), model
     if hopeless and not options.keep_all:
         return replace(analysis, verdicts=verdicts)
 
-    guess = guess_by_layout(fit) if fit else first_pass(gather_evidence(page, declared, sketch), models.blocks)
+    guess = _guess(page, declared, sketch, fit, models)
     given = _given_blocks(page, sketch, options)
     if given is not None:
         choice, feedback = Choice(given.astype(np.float32), given, False, [], given), None
@@ -134,6 +141,14 @@ def _classify(
     vocabulary = sketch.structure.vocabulary
     features = classifier_features(of_page, page.document.url, telling, vocabulary, models.classifier.words)
     return decide_by_classifier(features, models.classifier)
+
+
+def _guess(page: Page, declared: Declared, sketch: Sketch, fit: Fit | None, models: Models) -> Guess:
+    """The first pass costs most, so it is skipped where the site's other pages agree on where the content is."""
+    if fit and not is_contested(fit):
+        return guess_by_layout(fit)
+    alone = first_pass(gather_evidence(page, declared, sketch), models.blocks)
+    return own_guess(fit, alone) if fit else alone
 
 
 def _given_blocks(page: Page, sketch: Sketch, options: Options) -> Bools | None:

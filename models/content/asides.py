@@ -10,13 +10,15 @@ _NOTICES = (
 )  # fmt: skip
 # The id of a heading or a section is often its title, which may be about any of these.
 _TITLED = ("section", "h2", "h3", "h4")
+_PLEA_NAMES = ("paywall", "cookie", "consent", "gdpr", "cmp", "subscri", "premium", "regwall", "piano", "offer")
+_PLEA_SHARE = 0.25  # of a box's letters that must lie in blocks with such phrases
 _SURE = 0.8
 _SENTENCE_LETTERS, _SPAM_LETTERS = 40, 150
 _STORY_LETTERS = 200
 
 
 def find_asides(sketch: Sketch, chance: Floats) -> Bools:
-    asides = sketch.asks_for_scripts | _named_notices(sketch, chance) | _hidden_lines(sketch)
+    asides = sketch.asks_for_scripts | _named_notices(sketch, chance) | _pleas(sketch) | _hidden_lines(sketch)
     asides[_next_story(sketch, chance) :] = True
     if sketch.headline is not None:
         asides[sketch.headline] = True
@@ -32,6 +34,28 @@ def _named_notices(sketch: Sketch, chance: Floats) -> Bools:
         named &= (inside[0] - inside > inside / 2) & (structure.stop_block > structure.first_block)
         named[named] = [not structure.name_texts[name].startswith(_TITLED) for name in structure.name[named]]
     return structure.blocks_in(named)
+
+
+def _pleas(sketch: Sketch) -> Bools:
+    """A cookie panel or a paywall's offer, which may well be longer than the text that it covers.
+
+    It is the largest box around such phrases that holds neither the headline nor the text's first sentences.
+    """
+    structure, is_plea = sketch.structure, sketch.pleas > 0
+    is_text = (sketch.prose > _SENTENCE_LETTERS) & ~is_plea
+    is_text[: sketch.headline or 0] = False
+    if not is_plea.any() or not is_text.any():
+        return is_plea & is_text.any()
+    anchors = np.zeros(len(is_plea))
+    lead = int(is_text.argmax())
+    anchors[[lead, sketch.headline or lead]] = 1
+    own, pleas, pleading, letters = structure.sum_inside(
+        np.array([anchors, sketch.pleas, sketch.length * is_plea, sketch.length])
+    )
+    # One phrase may be the text's own, unless the box is named for it.
+    is_sure = (pleas > 1) | ((pleas > 0) & structure.find_named(_PLEA_NAMES))
+    boxes = (own == 0) & is_sure & (pleading > _PLEA_SHARE * letters)
+    return structure.blocks_in(boxes)
 
 
 def _hidden_lines(sketch: Sketch) -> Bools:

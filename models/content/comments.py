@@ -10,6 +10,8 @@ from mainblock.models.features.sketch import Sketch
 from mainblock.models.page.tree import Bools
 
 _COMMENT_WORDS = ("omment", "oment", "reply", "replies", "pinglun", "liuyan", "cmt", "cmmt", "yorum", "reacties")
+# No passage about comments is called one of these.
+_SURE_WORDS = ("commentlist", "comment-list", "comment-body", "comment-content", "comment-text", "comments-area")
 _OTHER_WORDS = ("ommentary", "moment", "has-comment", "with-comment", "comments-open", "comments-closed")
 _BODY_LETTERS = 400  # comments start after at least so much of the body, or after half of a shorter one
 _DATE_LETTERS = 100
@@ -31,13 +33,14 @@ def find_comments(sketch: Sketch, kept: Bools) -> Comments | None:
     structure, length = sketch.structure, sketch.length
     # Comments are dated. Without that, what the block model kept is more likely a passage about comments.
     is_date = (sketch.digits > 0) & (length < _DATE_LETTERS)
+    is_sure = structure.blocks_in(structure.find_named(_SURE_WORDS))
     if (region & is_date & ~kept).sum() < 2:
-        region &= ~kept
+        region &= ~kept | is_sure
     spoken = region & _reads_as_speech(sketch)
     if not len(nodes := find_bodies(structure, length, spoken * 1.0)):
         return None
     if len(nodes) == 1:
-        region &= ~kept
+        region &= ~kept | is_sure
     bodies = [range(structure.first_block[node], structure.stop_block[node]) for node in nodes]
     alike = structure.alike
     mean = np.bincount(alike, spoken * length) / np.bincount(alike, length).clip(1)
@@ -62,7 +65,8 @@ def _find_region(sketch: Sketch, kept: Bools) -> Bools | None:
     if not named.any():
         return None
     before = running_sums(sketch.length * kept)
-    named &= before[structure.first_block] > min(before[-1] / 2, _BODY_LETTERS)
+    least = np.where(structure.find_named(_SURE_WORDS), 0, min(before[-1] / 2, _BODY_LETTERS))
+    named &= before[structure.first_block] > least
     named &= ~structure.find_named(_OTHER_WORDS)
     region = structure.blocks_in(named) & ~structure.blocks_in(structure.find_named(("aside ",)))
     return region if region.any() else None

@@ -14,6 +14,7 @@ _TEXT_LOOK = 0.35  # the mean chance from which blocks of one look are posts' te
 _UNLIKELY = 0.04
 _OPENING_LETTERS, _OPENING_CHANCE = 60, 0.75
 _STRAY_LETTERS, _STRAY_CHANCE = 80, 0.9
+_SIGNATURE_LETTERS = 500
 _FEWEST_GAPS, _DATED_SHARE = 5, 0.3
 
 
@@ -25,6 +26,9 @@ def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostB
         np.maximum.at(chance, structure.wording[is_copy], chance[is_copy])
         kept[structure.wording[is_copy & kept]] = True
         chance[is_copy], kept[is_copy] = 0, False
+    if sketch.below_rule.any():
+        chance = chance * ~_find_signatures(sketch)
+        kept = kept & (chance > 0)
     wanted = np.where(kept, np.maximum(chance, _EVEN + _UNLIKELY), np.minimum(chance, _EVEN))
     nodes = find_bodies(structure, length, wanted)
     if len(nodes) < 2:
@@ -60,6 +64,14 @@ def _find_copy(sketch: Sketch) -> Bools:
     in_noscript: Bools = sketch.inside[ANCESTORS.index("noscript")]
     again = in_noscript & (sketch.structure.wording != np.arange(len(in_noscript)))
     return in_noscript & bool(2 * (sketch.length @ again) > sketch.length @ in_noscript)
+
+
+def _find_signatures(sketch: Sketch) -> Bools:
+    """A few lines below a rule of underscores, at the end of their box. A rule with more below it is the post's own."""
+    ruled = sketch.below_rule
+    run = (~ruled).cumsum()
+    is_short: Bools = np.bincount(run, sketch.length * ruled)[run] < _SIGNATURE_LETTERS
+    return ruled & is_short
 
 
 def _trim_bodies(bodies: list[range], chance: Floats, chosen: Bools) -> None:

@@ -22,6 +22,7 @@ _FAR = 12  # blocks; any greater distance is as far as this
 # Names of small boxes beside the text, and of what forums add to a post.
 _INSETS = ("caption", "author-bio", "author-box", "about-author", "newsletter")
 _INSET_BLOCKS = 4
+_EMBEDS = ("tweet", "instagram-media", "bluesky", "mastodon")
 _POST_EXTRAS = ("signature", "onebox", "unfurl")
 
 
@@ -33,6 +34,7 @@ class Guess:
     main: int  # the node that holds the body
     forum: float  # how much the page looks like a thread
     commercial: float  # how much it looks like a shop's or a company's page, from 0 to 1
+    is_own: bool = True  # whether the chances come from the page itself
 
 
 def sure_letters(length: Floats, chance: Floats) -> Floats:
@@ -88,7 +90,10 @@ def _add_own(features: Features, sketch: Sketch, guess: Guess) -> None:
         repeats=np.log(np.bincount(structure.wording)[structure.wording]),
         in_inset=structure.blocks_in(structure.find_named(_INSETS) & is_small),
         in_post_extra=structure.blocks_in(structure.find_named(_POST_EXTRAS)) * guess.forum,
+        in_embed=structure.blocks_in(structure.find_named(_EMBEDS)),
+        in_comments=structure.blocks_in(structure.find_named(("comment",)) & ~is_small) * (1 - min(guess.forum, 1)),
         forum=guess.forum,
+        is_own_guess=guess.is_own,
     )
 
 
@@ -135,6 +140,9 @@ def _add_groups(features: Features, sketch: Sketch, guess: Guess, sure: Floats) 
 
     alike = structure.alike
     alike_blocks = np.bincount(alike)[alike]
+    # The lines over a thread's posts all open with the same word.
+    is_echo = (sketch.opening != np.arange(len(alike))) & (alike == alike[sketch.opening])
+    opens_alike = np.bincount(sketch.opening, is_echo, len(alike))[sketch.opening] > 0
     likeliest = np.zeros(len(blocks), np.float32)
     np.maximum.at(likeliest, alike, guess.chance.astype(np.float32))
     features.add(
@@ -144,4 +152,6 @@ def _add_groups(features: Features, sketch: Sketch, guess: Guess, sure: Floats) 
         alike_blocks=np.log(alike_blocks),
         alike_chance=np.bincount(alike, guess.chance)[alike] / alike_blocks,
         alike_likeliest=likeliest[alike],
+        alike_openings=np.bincount(alike, opens_alike)[alike] / alike_blocks,
+        opens_alike=opens_alike,
     )

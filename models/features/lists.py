@@ -15,6 +15,12 @@ from mainblock.models.page.walk import Page
 _LIST_URL = re.compile(r"(?:^|/)(?:tags?|categor(?:y|ies)|authors?|archives?|labels?|topics|sections?)/(?!\d{3,}[./]?)")
 _NUMBERED_URL = re.compile(r"(?:/page/?|[?&](?:paged?|offset)=|/(?:index|list)[_-])\d+\W*[a-z]*$")
 _MONTH_URL = re.compile(r"/(?:19|20)\d\d(?:/\d\d?){0,2}/?$")
+_BOARD_URL = re.compile(r"viewforum|forumdisplay|showforum|[/?&]board=|/(?:forums?|boards?)[/-][^/]*\d[^/]*/?$")
+_THREAD_URL = re.compile(r"(?:view|show)t(?:opic|hread)|[/?&](?:threads?|topics?)[/=-]|/t/")
+_INDEX_URL = re.compile(r"(?:index|list|sitemap|search|contents|toc|tree)(?:-all)?(?:\.\w+|/)?$", re.IGNORECASE)
+_INDEX_TITLE = re.compile(
+    r"\b(?:index|site ?map|contents|hierarchy|archives?)\b|^(?:search|list of|all )|目录|索引|列表|一覧|搜索"
+)
 # What blog engines put on <body>.
 _LIST_CLASSES = frozenset(("archive", "category", "tag", "paged", "blog", "search", "tag-template", "home-template"))
 _SINGLE_CLASSES = frozenset(("single", "single-post", "post-template", "page-template", "page-node"))
@@ -27,11 +33,16 @@ _TITLE_OPENING = 20
 
 def list_signs(page: Page, declared: Declared, sketch: Sketch) -> dict[str, float]:
     path, query = split_url(page.document.url or "")
+    address = f"{path}?{query}".rstrip("?").lower()
     classes = set(page.classes[sketch.structure.element[min(1, len(sketch.structure.element) - 1)]].split())
     signs = {
         "url_names_list": bool(_LIST_URL.search(path)),
-        "url_is_numbered": bool(_NUMBERED_URL.search(f"{path}?{query}".rstrip("?"))),
+        "url_is_numbered": bool(_NUMBERED_URL.search(address)),
         "url_is_month": bool(_MONTH_URL.search(path)),
+        "url_names_board": bool(_BOARD_URL.search(address)),
+        "url_names_thread": bool(_THREAD_URL.search(address)),
+        "url_names_index": bool(_INDEX_URL.search(path)),
+        "title_names_index": any(_INDEX_TITLE.search(title.lower()) for title in declared.bare_titles),
         "body_says_list": not classes.isdisjoint(_LIST_CLASSES),
         "body_says_single": not classes.isdisjoint(_SINGLE_CLASSES),
         "attachments": np.log1p(min(sketch.link_kinds[LINK_KINDS.index("file")].sum(), _MOST_ITEMS)),

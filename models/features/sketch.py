@@ -11,12 +11,12 @@ from operator import itemgetter
 
 import numpy as np
 
-from mainblock.models.features.structure import Structure
+from mainblock.models.features.structure import Structure, first_places
 from mainblock.models.page.characters import KINDS, Character, code_points
 from mainblock.models.page.tables import find_data_tables
 from mainblock.models.page.tree import Bools, Floats, Ints, tag_set
 from mainblock.models.page.walk import IS_HEADING, Page
-from mainblock.models.words.stock import LEGAL
+from mainblock.models.words.stock import LEGAL, count_pleas
 
 ANCESTORS = (
     "nav", "header", "footer", "aside", "form", "article", "main", "li", "table", "figure", "figcaption",
@@ -33,6 +33,8 @@ _SENTENCE_MARKS, _SENTENCE_LETTERS = 2, 80  # a block with less reads only in pa
 _REPLY_PREFIX = 12  # letters that a reply puts before the thread's title
 _SIGNATURE_RULE = "_" * 12
 _NOTICE_LETTERS = 300
+_PLEA_LETTERS = 12
+_OPENING = itemgetter(slice(7))
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,8 @@ class Sketch:
     echoes: Bools  # it says what the headline says, perhaps after "Re:"
     below_rule: Bools  # it is a line of underscores, or follows one in its box
     asks_for_scripts: Bools
+    pleas: Ints  # how often it asks for consent to cookies, or for a subscription
+    opening: Ints  # the first block that opens with the same few letters
     marks: Floats  # a column for each list of stock phrases
     inside: Bools  # a row for each of ANCESTORS
     link_kinds: Bools  # a row for each of LINK_KINDS
@@ -97,6 +101,8 @@ def sketch_page(page: Page, structure: Structure, headline: int | None) -> Sketc
         echoes=find_echoes(page.texts, page.length, headline),
         below_rule=_find_ruled(page),
         asks_for_scripts=_find_script_notices(page, inside[ANCESTORS.index("noscript")]),
+        pleas=count_pleas(page.texts, np.flatnonzero(page.plain > _PLEA_LETTERS).tolist()),
+        opening=first_places(list(map(_OPENING, page.texts))),
         marks=page.stock,
         inside=inside,
         link_kinds=_find_link_kinds(page),
@@ -153,7 +159,7 @@ def _find_link_kinds(page: Page) -> Bools:
     tree, kinds = page.tree, np.zeros((len(LINK_KINDS), len(page.texts)), bool)
     for row, anchors in zip(kinds, found, strict=True):
         if anchors:
-            blocks = page.last_piece.searchsorted(tree.opens[anchors]).clip(max=len(row) - 1)
-            has_text = page.first_piece[blocks] < tree.closes[anchors]
-            row[blocks[has_text]] = True
+            first, stop = page.last_piece.searchsorted(tree.opens[anchors]), page.stop_block[anchors]
+            edges = np.bincount(first, minlength=len(row) + 1) - np.bincount(stop, minlength=len(row) + 1)
+            row[:] = edges.cumsum()[:-1] > 0
     return kinds

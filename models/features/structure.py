@@ -135,7 +135,7 @@ def read_structure(page: Page) -> Structure:
         path=np.unique(tree.inherited(scrambled)[element], return_inverse=True)[1],
         box=node_of[page.box],
         leaf=node_of[page.leaf],
-        wording=_first_places(page.texts),
+        wording=first_places(page.texts),
         names=names,
     )
 
@@ -151,10 +151,10 @@ def _read_names(page: Page, elements: Ints) -> tuple[Ints, list[Name], Ints]:
     name = np.fromiter(map(distinct.__getitem__, keys), np.intp, len(places))
     first_words = _FIRST_WORD.findall("".join([f"\0{key[1]}" for key in distinct]))
     looks = list(zip(map(itemgetter(0), distinct), first_words, strict=True))
-    return name, list(distinct), _first_places(looks)[name]
+    return name, list(distinct), first_places(looks)[name]
 
 
-def _first_places(values: Sequence[Hashable]) -> Ints:
+def first_places(values: Sequence[Hashable]) -> Ints:
     """For each value, the first place at which it stands."""
     places: dict[Hashable, int] = {}
     return np.fromiter(map(places.setdefault, values, range(len(values))), np.intp, len(values))

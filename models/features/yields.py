@@ -5,11 +5,13 @@ import numpy as np
 from mainblock.models.features import shifted
 from mainblock.models.features.pages import MOSTLY, TEASER_LETTERS
 from mainblock.models.features.sketch import LINK_KINDS, Sketch
-from mainblock.models.page.tree import Bools, Floats
+from mainblock.models.page.tree import Bools, Floats, tag_set
 
 _NEAR_HEADLINE = 8  # blocks
 _AFTER_HEADLINE = 30
 _CLEAN = 0.1
+_ROW_LETTERS, _ROW_LINK_SHARE = 14, 0.3
+_IS_CODE, _MUCH_CODE = tag_set("pre dt"), 10
 
 
 def yield_features(sketch: Sketch, chance: Floats, kept: Bools, is_thread: bool) -> dict[str, float]:
@@ -23,6 +25,9 @@ def yield_features(sketch: Sketch, chance: Floats, kept: Bools, is_thread: bool)
     is_near = len(blocks) > 0 and headline is not None and -1 <= blocks[0] - headline <= _NEAR_HEADLINE
     top = span.start if headline is None else headline + 1
     under_headline = slice(top, top + _AFTER_HEADLINE)
+    # The rows of a list: links that look alike, and read like headlines.
+    is_row = (linked > _ROW_LETTERS) & (sketch.link_share > _ROW_LINK_SHARE) & ~sketch.link_kinds.any(axis=0)
+    rows = np.bincount(sketch.structure.alike[span], is_row[span]).max(initial=0)
     features = {
         "kept_length": np.log(total),
         "kept_prose": np.log1p(sketch.prose @ kept),
@@ -36,6 +41,10 @@ def yield_features(sketch: Sketch, chance: Floats, kept: Bools, is_thread: bool)
         "span_link_share": linked[span].sum() / (sketch.length[span].sum() + 1),
         "span_linked_headings": np.log1p((sketch.is_heading & is_teaser)[span].sum()),
         "under_headline_link_share": linked[under_headline].sum() / (sketch.length[under_headline].sum() + 1),
+        "span_rows": np.log1p(rows),
+        "span_row_share": rows / (len(blocks) + rows + 1),
+        "kept_code": np.log1p(min(np.count_nonzero(_IS_CODE[sketch.tags] & kept), _MUCH_CODE)),
+        "kept_digit_share": sketch.digits @ kept / total,
         "certainty": chance @ length / total,
         "highest_chance": chance.max(),
         "doubtful_length": np.log1p((chance * (1 - chance)) @ sketch.length / total),

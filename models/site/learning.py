@@ -117,7 +117,12 @@ def _measure_nodes(page: Observation, is_own: Bools, site_names: list[str]) -> d
 
     holders = np.concatenate((structure.box, structure.leaf))
     worth = np.sqrt(length)
-    for name, row in {"direct": worth, "direct_likely": worth * chance, "direct_own": worth * is_own}.items():
+    for name, row in {
+        "direct": worth,
+        "direct_likely": worth * chance,
+        "direct_own": worth * is_own,
+        "direct_squares": worth * chance**2,
+    }.items():
         measured[name] = np.bincount(holders, np.tile(row, 2), nodes)
     before = running_sums(sure > 0)
     measured["before_body"] = before[structure.stop_block] == 0
@@ -160,6 +165,7 @@ def _by_key(keys: Ints, measured: dict[str, Floats]) -> tuple[Ints, Floats]:
         "length": np.log1p(letters / nodes),
         "direct_chance": np.where(has_direct, sums["direct_likely"] / direct, sums["likely"] / letters),
         "direct_own": np.where(has_direct, sums["direct_own"] / direct, sums["own"] / letters),
+        "doubt": np.where(has_direct, sums["direct_squares"] / direct, (sums["likely"] / letters) ** 2),
         "before_body": sums["before_body"] / nodes,
         "after_body": sums["after_body"] / nodes,
         "headline": sums["headline"],
@@ -176,6 +182,8 @@ def _pool_figures(keys: Sequence[Ints], measured: list[dict[str, Floats]], weigh
     weight = np.bincount(group, weights[page])
     means = np.array([np.bincount(group, row * weights[page]) / weight for row in np.concatenate(figures, axis=1)])
     means[:2] = pages / len(weights), weight / weights.sum()
+    squares, mean = (means[PATH_FIGURES.index(name)] for name in ("doubt", "direct_chance"))
+    squares[:] = np.sqrt(np.abs(squares - mean**2))
     # A path that only a list page has says little of where the headlines are.
     means[-2:] *= np.minimum(weight / _RECURS, 1)
 

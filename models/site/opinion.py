@@ -1,5 +1,7 @@
 """What a layout says of a page that fits it: a guess in place of the first pass, and features for the later models."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from mainblock.models.features import Features, shifted
@@ -16,6 +18,7 @@ _CONTAINER_ROWS = [PATH_FIGURES.index(name) for name in _OF_CONTAINERS]
 _OF_STEPS = ("topic_pages", "direct_chance", "direct_own", "covers")
 _STEP_ROWS = [PATH_FIGURES.index(name) for name in _OF_STEPS]
 _REPEATS = ("line", "opening")
+_MOST_DOUBT = 0.12
 _OWN_CHANCE = 0.5  # the main block must hold this share of what the page's own text is worth
 
 
@@ -38,7 +41,23 @@ def guess_by_layout(fit: Fit) -> Guess:
     inside = structure.sum_inside(sure)
     usual = np.flatnonzero(is_known & (fit.figure("holds") > MAIN_HOLDS) & (inside > _OWN_CHANCE * inside[0]))
     main = int(usual[-1]) if len(usual) else find_main(structure, sure)
-    return Guess(chance, main, fit.neighbours["forum"], fit.neighbours["commercial"])
+    return Guess(chance, main, fit.neighbours["forum"], fit.neighbours["commercial"], is_own=False)
+
+
+def is_contested(fit: Fit) -> bool:
+    """Whether much of the page's own text lies at paths that had both content and furniture on the sample's pages.
+
+    The paths then cannot speak for this page, so it needs a first pass of its own.
+    """
+    shape = fit.shape
+    own = shape.length * (1 - shape.link_share) * fit.is_own
+    doubt = fit.figure("doubt")[shape.structure.leaf]
+    return bool(own @ doubt > _MOST_DOUBT * own.sum())
+
+
+def own_guess(fit: Fit, alone: Guess) -> Guess:
+    """The page's own first pass, with what the layout says of the page as a whole."""
+    return replace(guess_by_layout(fit), chance=alone.chance, is_own=True)
 
 
 def site_features(fit: Fit) -> Features:

@@ -29,6 +29,7 @@ PATH_FIGURES = (
     "length",  # and of each one's length
     "direct_chance",  # of the blocks whose box or leaf it is
     "direct_own",
+    "doubt",  # how far the chances of those blocks lie from their mean
     "before_body",  # how often it starts before all the sure text
     "after_body",
     "headline",  # how often its first block is the headline

@@ -24,8 +24,7 @@ from mainblock.models.features import Features
 from mainblock.models.features.context import Guess
 from mainblock.models.features.scores import WordScores, score_words
 from mainblock.models.features.yields import yield_features
-from mainblock.models.site.observation import Observation
-from mainblock.models.site.opinion import guess_by_layout, site_features, site_signs
+from mainblock.models.site.opinion import site_features, site_signs
 from mainblock.models.stages import Verdict
 from mainblock.models.stages.classifier import decide_by_classifier
 from mainblock.models.stages.feedback import HOPELESS, decide_by_yield, feedback_features
@@ -34,7 +33,7 @@ from mainblock.models.training.labels import convention_of, is_forum
 from mainblock.models.training.linear import WordRows
 from mainblock.models.training.networks import Examples, Recipe
 from mainblock.models.training.samples import FOLDS, Sample, page_weights
-from mainblock.models.training.sites import draw_fits, observe
+from mainblock.models.training.sites import Judged, draw_fits
 from mainblock.models.training.stages import (
     FEWEST_PAGES,
     SvmTrainer,
@@ -125,7 +124,7 @@ class Trainer:
                 examples.add(features, sample.targets, sample.weights * weight, sample.fold)
         self._fit("context", examples.fit)
 
-    def _train_feedback(self, guesses: list[Guess], has_verdicts: bool) -> list[tuple[Sample, Observation]]:
+    def _train_feedback(self, guesses: list[Guess], has_verdicts: bool) -> list[Judged]:
         """Gives what each page, judged alone, tells about its site."""
         examples, judged = Examples(FEEDBACK), []
         labels = {
@@ -147,11 +146,11 @@ class Trainer:
         for sample, guess, earlier, signs in judged:
             if not sample.is_variant:
                 last = decide_by_yield(earlier, signs, self.by_fold[sample.fold].feedback) if signs else earlier
-                observed.append((sample, observe(sample, guess if signs else None, last.score)))
+                observed.append(Judged(sample, guess, last.score, signs is not None))
         return observed
 
-    def _train_sites(self, observed: list[tuple[Sample, Observation]], has_texts: bool, has_verdicts: bool) -> None:
-        fits = [(sample, sketch, fit, guess_by_layout(fit)) for sample, sketch, fit in draw_fits(observed)]
+    def _train_sites(self, observed: list[Judged], has_texts: bool, has_verdicts: bool) -> None:
+        fits = list(draw_fits(observed))
         blocks, verdicts = Examples(SITE_PASS), Examples(FEEDBACK)
         for sample, sketch, fit, guess in fits:
             if has_texts and sample.weights.any():

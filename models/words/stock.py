@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from mainblock.models.page.tree import Floats
+from mainblock.models.page.tree import Floats, Ints
 
 MARKS = ("legal", "credit", "related", "comments", "invitation")
 LEGAL, CREDIT, RELATED, COMMENTS, INVITATION = range(len(MARKS))
@@ -33,6 +33,9 @@ _WEAK = {
     for phrase, column in _COLUMNS.items()
     if column and phrase.strip().isalpha() and (len(phrase) < 3 or phrase < "\u3000")
 }
+_NOT_STOCK = tuple(_LISTS["not stock"])
+_PLEAS = {keyword: [one for one in _LISTS["plea"] if keyword in one] for keyword in _LISTS["plea keyword"]}
+_PLEA_LETTERS = 700
 _EMPTY_WORDS = re.compile("|".join(map(re.escape, sorted(_LISTS["empty reply"], key=len, reverse=True))))
 
 
@@ -43,12 +46,25 @@ def mark_stock_phrases(heads: list[str], is_sentence: Callable[[int], bool]) -> 
         head = head.lstrip("([（【*—-•▲> 0123456789")
         if (phrases := _OPENINGS.get(head[:2])) and head.startswith(phrases):
             phrase = max(filter(head.startswith, phrases))
-            marks[row, _COLUMNS[phrase]] = phrase not in _WEAK or not is_sentence(row)
+            is_text = head.startswith(_NOT_STOCK) or (phrase in _WEAK and is_sentence(row))
+            marks[row, _COLUMNS[phrase]] = not is_text
     joined = "\0".join(heads)
     for phrase in _LISTS["legal anywhere"]:
         if phrase in joined:
             marks[[phrase in head for head in heads], 0] = 1
     return marks
+
+
+def count_pleas(texts: list[str], blocks: list[int]) -> Ints:
+    """For each of these blocks, how many phrases of a cookie panel or a paywall it has; 0 for the other blocks."""
+    counts = np.zeros(len(texts), np.intp)
+    short = [block for block in blocks if len(texts[block]) < _PLEA_LETTERS]
+    lines = "\0".join([texts[block] for block in short]).lower()
+    # Few pages have any of the few keywords, and searching for those is quick.
+    for keyword in filter(lines.__contains__, _PLEAS):
+        for phrase in filter(lines.__contains__, _PLEAS[keyword]):
+            counts[short] += [phrase in line for line in lines.split("\0")]
+    return counts
 
 
 def is_empty_reply(text: str) -> bool:

@@ -24,11 +24,17 @@ def heading(theme: Theme) -> str:
         [texts.phrase(1), texts.title(), texts.any_label("section"), texts.any_label("stock heading")], [3, 3, 3, 1]
     )[0]
     shape = theme.habit("heading", "<h2>{}</h2>", "<h2>{}</h2>", "<h3>{}</h3>", "<h4>{}</h4>", "<p><b>{}</b></p>")
+    if theme.has("boxed headings", 0.1):
+        shape = "<section><section><span>{}</span></section></section>"
     return shape.format(link(own(words), "#a") if theme.has("linked headings", 0.15) else own(words))
 
 
 def short_lines(theme: Theme) -> str:
     return "".join(line(theme, theme.texts.phrase(theme.random.randint(1, 4))) for _ in theme.times(1, 1, 2, 5))
+
+
+def speech(theme: Theme) -> str:
+    return "".join(line(theme, f"— {theme.texts.phrase(1)}{theme.random.choice('.?!')}") for _ in theme.times(1, 2, 4))
 
 
 def items(theme: Theme) -> str:
@@ -40,7 +46,9 @@ def link_lines(theme: Theme) -> str:
     """Links that the author gives: one on a line of its own, or a list under a few words."""
     texts, href = theme.texts, theme.random.choice([_OUTWARD, _OUTWARD, "/a"])
     if theme.maybe(0.5):
-        return line(theme, f"{texts.phrase(1)}: " * theme.maybe(0.5) + link(texts.title(), href))
+        return line(
+            theme, f"{texts.phrase(1)}: " * theme.maybe(0.5) + link(theme.random.choice([texts.title(), href]), href)
+        )
     links = "".join(f"<li>{link(own(texts.title()), href)}" for _ in theme.times(1, 2, 3, 6))
     return line(theme, f"{texts.phrase(3)}:") + f"<ul>{links}</ul>"
 
@@ -52,20 +60,27 @@ def code(theme: Theme) -> str:
 
 def quote(theme: Theme) -> str:
     texts = theme.texts
-    if theme.maybe(0.25):  # a post from a social network, all of it a link
+    if theme.maybe(0.4):  # a post from a social network, all of it a link
         card = f"<div>{either(texts.user())}</div><div>{own(texts.sentence())}</div><div>{either(texts.date())}</div>"
-        return theme.box("tweet", link(card, _OUTWARD))
+        return f'<div class="tweet">{link(card, _OUTWARD)}</div>'
     return f"<blockquote><p>{own(texts.paragraph(2))}</p></blockquote>"
 
 
 def note(theme: Theme) -> str:
-    return theme.box("note", f"<p>{own(theme.texts.any_label('note'))}</p><p>{own(theme.texts.paragraph(2))}</p>")
+    said = f"<p>{own(theme.texts.any_label('note'))}</p><p>{own(theme.texts.paragraph(2))}</p>"
+    if theme.style == "named":
+        return f'<div class="{theme.habit("note", "note", "warning", "sidebar", "admonition", "alert")}">{said}</div>'
+    return theme.box("note", said)
 
 
 def table(theme: Theme) -> str:
     texts = theme.texts
-    kinds = [texts.number, texts.identifier, lambda: texts.phrase(2), lambda: link(texts.identifier()), texts.date]
-    columns = [lambda: texts.phrase(1), *theme.random.choices(kinds, k=theme.random.randint(1, 4))]
+    kinds: list[Callable[[], str]] = [texts.number, texts.identifier, texts.title, texts.date]
+    kinds.append(lambda: link(texts.identifier()))
+    columns: list[Callable[[], str]] = [
+        lambda: texts.phrase(1),
+        *theme.random.choices(kinds, k=theme.random.randint(1, 4)),
+    ]
     head = "".join(f"<th>{own(texts.phrase(1))}" for _ in columns)
     rows = "".join("<tr>" + "".join(f"<td>{own(cell())}" for cell in columns) for _ in theme.times(1, 2, 5, 12))
     return f"<table><tr>{head}{rows}</table>"
@@ -88,6 +103,15 @@ def terms(theme: Theme) -> str:
     return "".join(entries)
 
 
+def members(theme: Theme) -> str:
+    """What a class inherits, or a page refers to: nothing but names, each a link."""
+    texts = theme.texts
+    names = ", ".join(link(texts.identifier(), theme.habit("members", "/a", _OUTWARD)) for _ in theme.times(3, 9, 40))
+    return theme.box(
+        "inherited", f"<h4>{either(texts.phrase(2) + ' ' + link(texts.identifier()))}</h4><p>{either(names)}</p>"
+    )
+
+
 def references(theme: Theme) -> str:
     """Footnotes or sources, at the end of the text."""
     texts, notes = theme.texts, []
@@ -105,7 +129,8 @@ Maker = Callable[[Theme], str]
 ARTICLE: dict[Maker, int] = {paragraph: 30, short_lines: 3, items: 2, link_lines: 3, quote: 3, table: 1}
 TECHNICAL = ARTICLE | {paragraph: 16, code: 8}
 MANUAL: dict[Maker, int] = {paragraph: 10, items: 2, link_lines: 2, code: 4, note: 1, table: 1, terms: 3}
-REFERENCE: dict[Maker, int] = {paragraph: 2, link_lines: 1, code: 2, table: 2, terms: 8}
+REFERENCE: dict[Maker, int] = {paragraph: 2, link_lines: 1, code: 2, table: 2, terms: 5, members: 4}
+DIALOGUE: dict[Maker, int] = {paragraph: 2, speech: 1}
 NOTICE: dict[Maker, int] = {paragraph: 10, short_lines: 4, table: 1}
 POST: dict[Maker, int] = {paragraph: 8, short_lines: 5, quote: 1, code: 1, link_lines: 1}
 

@@ -50,7 +50,7 @@ def _comments(theme: Theme) -> str:
 
 
 def _blog_text(theme: Theme) -> str:
-    mix = theme.habit("mix", bodies.ARTICLE, bodies.TECHNICAL)
+    mix = theme.habit("mix", *[bodies.ARTICLE, bodies.TECHNICAL] * 4, bodies.DIALOGUE)
     text = bodies.paragraph(theme) * theme.maybe(0.8) + bodies.run_of(theme, mix, theme.random.choice([1, 1, 2, 4, 8]))
     return text + bodies.sections(theme, mix, theme.random.choice([0, 0, 0, 2, 5]))
 
@@ -114,16 +114,20 @@ def manual_page(theme: Theme) -> Made:
     title = texts.identifier() if mix is bodies.REFERENCE else texts.phrase(2)
     opening = theme.habit("opening", "text", "text", "summary", "section")
     text = bodies.run_of(theme, mix, theme.random.randint(1, 3)) if opening == "text" else ""
+    head = theme.headline(title)
     if opening == "summary":
-        text = theme.box(
-            "abstract", f"<h2>{either(texts.label('section'))}</h2><p>{own(f'{title} - {texts.phrase(3)}')}</p>"
-        )
+        said = own(f"{title} - {texts.phrase(3)}")
+        summary = f"<h2>{either(texts.label('section'))}</h2>" + theme.box("abstract", f"<p>{said}</p>")
+        head, text = (theme.box("masthead", head + summary), "") if theme.has("summary in head") else (head, summary)
     contents = [link(either(texts.phrase(2)), "#a") for _ in theme.times(2, 5, 9)]
     text += theme.links("toc", contents) * (theme.has("contents", 0.4) and theme.maybe(0.7))
     text += bodies.sections(theme, mix, theme.random.choice([int(opening != "text"), 1, 2, 4, 8]))
+    if theme.maybe(0.12):  # a chapter's first page: a paragraph or two, and its sections
+        chapters = "".join(f"<li>{link(either(texts.phrase(2)))}" for _ in theme.times(3, 6, 12))
+        text = "".join(bodies.paragraph(theme) for _ in theme.times(2, 3)) + f"<ul>{chapters}</ul>"
     above = theme.neighbours() * theme.has("neighbours above")
     below = [theme.neighbours()] * theme.has("neighbours below", 0.7)
-    return title, above + _story(theme, theme.headline(title), text, below)
+    return title, above + _story(theme, head, text, below)
 
 
 def manual_index(theme: Theme) -> Made:
@@ -131,7 +135,8 @@ def manual_index(theme: Theme) -> Made:
     is_described = theme.maybe(0.3)
     rows = [link(texts.identifier() if theme.maybe(0.5) else texts.phrase(2)) for _ in theme.times(8, 20, 60, 150)]
     rows = [f"{row} - {texts.phrase(2)}" if is_described else row for row in rows]
-    text = f"<p>{texts.sentence()}</p>" * theme.maybe(0.4) + "<ul><li>" + "<li>".join(rows) + "</ul>"
+    listed = "<ul><li>" + "<li>".join(rows) + "</ul>"
+    text = f"<p>{texts.sentence()}</p>" * theme.maybe(0.4) + listed * (not title.startswith(("Search", "Type", "搜")))
     return title, theme.neighbours() * theme.has("neighbours above") + _story(theme, theme.headline(title), text, [])
 
 
@@ -150,7 +155,10 @@ def _post(theme: Theme, title: str, number: int) -> str:
     facts = [f"{texts.any_label('posts')} {texts.number()}" for _ in range(theme.habit("card lines", 0, 1, 3))]
     card = theme.box("card", "<br>".join([link(user), *facts]))
     subject = f" {texts.label('subject')} {'Re: ' * bool(number)}{title}" * theme.has("repeats subject", 0.4)
-    head = theme.box("meta", f"{texts.label('posted')} {texts.date()}{subject}")
+    signed = f"{texts.label('by')} {link(user)} " * theme.has("signs posts", 0.4)
+    head = theme.box(
+        "meta", f"{signed}{texts.label('posted')} {texts.date()}{subject}{'.' * theme.has('full stop', 0.3)}"
+    )
     text = bodies.run_of(theme, bodies.POST, theme.random.choice([1, 1, 2, 4]))
     motto = theme.habit(f"motto {member}", "", texts.sentence(), f"{texts.phrase(2)}<br>{link(texts.phrase(2))}")
     shape = theme.habit("signatures", "", "box", "rule", "rule")
@@ -177,6 +185,9 @@ def board(theme: Theme) -> Made:
     if theme.has("board is a table", 0.7):
         head = "".join(f"<th>{texts.any_label('column')}" for _ in rows[0])
         listed = f"<table><tr>{head}" + "".join("<tr><td>" + "<td>".join(cells) for cells in rows) + "</table>"
+    elif theme.has("board has sentences"):
+        said = f"{texts.label('by')} {{2}} · {{4}} · {{1}} {texts.label('posts')}"
+        listed = "".join(theme.box("post", f"<div>{cells[0]}</div><p>{said.format(*cells * 3)}</p>") for cells in rows)
     else:
         listed = "".join(theme.box("post", "".join(f"<div>{cell}</div>" for cell in cells)) for cells in rows)
     return title, theme.headline(title) + theme.box("list", listed) + _page_numbers(theme)
@@ -187,6 +198,6 @@ Maker = Callable[[Theme], Made]
 KINDS: dict[str, tuple[Maker, Maker, str, str]] = {
     "article": (blog_post, blog_list, "{year}/05/{slug}/ {slug}/ posts/{n}.html ?p={n}", "page/{n}/ tag/{word}/ category/{word}/ {year}/05/ {word}/ ?cat={n}"),
     "notice": (notice, notice_list, "info/10/{n}.htm {word}/t{year}0501_{n}.html show.asp?id={n}", "{word}/ {word}/index_{n}.html {word}/{n}.htm list.asp?id={n}"),
-    "manual": (manual_page, manual_index, "{slug}.html doc/{word}/{word}.html {word}/", "{word}.html doc/{word}/index.html {word}/"),
+    "manual": (manual_page, manual_index, "{slug}.html doc/{word}/{word}.html {word}/", "{word}.html {word}-index.html sitemap.html doc/{word}/index.html {word}/"),
     "forum": (thread, board, "viewtopic.php?t={n} thread-{n}-1-1.html t/{slug}/{n} node/{n}", "viewforum.php?f={n} forum-{n}-1.html c/{word} board/{n}"),
 }  # fmt: skip
