@@ -5,6 +5,7 @@ import logging
 from mainblock.crawler.frontier.backend import Reply
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Frontier
+from mainblock.crawler.site.asking import Asker
 
 logger = logging.getLogger("mainblock")
 
@@ -20,7 +21,8 @@ class Absences:
     would keep a daily crawl from ever starting anew. A crawl of a single site is in no hurry, and waits half a day.
     """
 
-    def __init__(self, frontier: Frontier, has_one_site: bool) -> None:
+    def __init__(self, frontier: Frontier, asker: Asker, has_one_site: bool) -> None:
+        self._asker = asker
         self._frontier = frontier
         self._has_one_site = has_one_site
         self._may_end_pass = not has_one_site or frontier.status.now - frontier.status.started > OLD_PASS_SECONDS
@@ -61,4 +63,6 @@ class Absences:
         else:
             self.complaint = f"{absence}; what is stored stays, and the same command resumes the pass"
             for host in hosts:
+                # The next run need not sit out our own pause, but must respect the server's.
                 self._frontier.pace(host, pause=_END_PAUSE)
+                self._frontier.pace(host, pause=self._asker.seconds_left_alone(host))

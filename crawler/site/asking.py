@@ -1,6 +1,7 @@
 """Asks a site for one page as a browser would: with its referrer and cookies, and through any bounce that sets them."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
@@ -13,7 +14,7 @@ from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Frontier, Work
 from mainblock.crawler.site.cookies import OWNERS, Cookies
 from mainblock.crawler.site.discovery import Discovery
-from mainblock.crawler.site.fetching import LONGEST_DETAIL, Failure, Fetcher, Skip
+from mainblock.crawler.site.fetching import LONGEST_DETAIL, Failure, Fetcher, Skip, Stopped
 from mainblock.crawler.site.headers import location
 from mainblock.crawler.site.reading import FETCHED_AT, is_wanted
 from mainblock.crawler.site.robots import Robots
@@ -27,6 +28,7 @@ from mainblock.pipelines.store.rows import now
 MAX_BOUNCES = 4
 NOT_MODIFIED = 304
 _NEEDS_COOKIE = (401, 403)
+_STOP_WITHIN_SECONDS = 0.1
 
 
 class Redirect(Exception):
@@ -67,6 +69,7 @@ class Asker:
         self._discovery = discovery
         self._recorder = recorder
         self._cookies = crawler.get_downloader_middleware(Cookies)
+        self._left_alone_until: dict[str, float] = {}
         self._follows_redirects = settings.getbool("REDIRECT_ENABLED")
         self._is_throttled = settings.getbool("AUTOTHROTTLE_ENABLED")
         # An archive and a cache must get each page whole.
@@ -95,10 +98,22 @@ class Asker:
 
     async def wait_turn(self, url: str) -> None:
         """Before a request that no lease has made room for."""
+        while self.seconds_left_alone(site_of(url)):
+            if not self._crawler.engine.running:
+                raise Stopped
+            await asyncio.sleep(_STOP_WITHIN_SECONDS)
         if delay := self.delay_of(url):
             self._frontier.pace(site_of(url), pause=2 * delay)
             self._frontier.has_changes.set()
             await asyncio.sleep(delay)
+
+    def leave_alone(self, site: str, seconds: float) -> None:
+        """The server has asked for this."""
+        self._frontier.pace(site, pause=seconds)
+        self._left_alone_until[site] = time.monotonic() + max(seconds, self.seconds_left_alone(site))
+
+    def seconds_left_alone(self, site: str) -> float:
+        return max(0, self._left_alone_until.get(site, 0) - time.monotonic())
 
     def delay_of(self, url: str) -> float:
         return max(self._frontier.manners.delay, self._robots.at_hand(url).delay)

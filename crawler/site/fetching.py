@@ -23,7 +23,7 @@ Wants = Callable[[Headers, bytes | None], bool | None]
 _WANTS = "mainblock_wants"
 _UNDECIDED = "mainblock_undecided"
 _WORTH_KEEPING_CONNECTION = 4096
-_SLOW_DOWN = (429, 503)
+SLOW_DOWN = (429, 503)
 _LONG_HEADER = f"a header longer than {MAX_HEADER_LINE // 1024} KB"
 _CAUSES: dict[type[Exception], str] = {
     exceptions.CannotResolveHostError: "host not found",
@@ -107,7 +107,7 @@ class Fetcher:
         status = response.status
         refusal = Refusal(f"status {status}", retries=self.retries if status in self._retry_statuses else 0)
         refusal.status = status
-        if status in _SLOW_DOWN:
+        if status in SLOW_DOWN:
             refusal.wait = retry_after(response.headers)
         if status == 429:  # being told to slow down says nothing against the page
             refusal.retries *= 2

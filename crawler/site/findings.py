@@ -9,6 +9,7 @@ from isal import isal_zlib
 ODD_WORDS = 2
 """In how many words two pages may differ and still be one and the same, as by a counter or a request's number."""
 MOST_WORDS = 0.8
+"""The share of their words that two short pages have in common if they resemble each other."""
 LEAST_SHARE_KEPT = 1 / 3
 """A page that keeps less of its words, or a list that keeps less of its links, has been replaced and not edited."""
 
@@ -71,13 +72,14 @@ class Findings(NamedTuple):
 
     def replaces(self, old: "Findings", is_topic: bool, was_topic: bool) -> bool:
         """Whether little is left of what the page was."""
-        is_short = self.look is not None and self.look.is_short
-        if was_topic and not old.sample:
-            return is_short and self.text != old.text
+        if self.look and old.look and self.look.is_like(old.look):
+            return False
         if was_topic:
-            return _share_kept(old.sample, self.sample) < LEAST_SHARE_KEPT
+            return bool(old.sample) and _share_kept(old.sample, self.sample) < LEAST_SHARE_KEPT
+        if not (self.look and self.look.is_short):
+            return False
         has_lost_links = 2 * len(self.links) < len(old.links) and _share_kept(old.links, self.links) < LEAST_SHARE_KEPT
-        return is_short and (has_lost_links or (is_topic and self.words != old.words))
+        return has_lost_links or (is_topic and old.look is not None and not self.look.resembles(old.look))
 
 
 def _share_kept(old: Sequence[object], new: Sequence[object]) -> float:

@@ -4,12 +4,14 @@ from collections.abc import AsyncIterator
 from functools import partial
 from typing import Any
 
+from mainblock.crawler.site.answers import Witness
 from mainblock.crawler.site.findings import Findings
-from mainblock.crawler.site.hosts import Witness
+from mainblock.crawler.site.marks import sample_of
 from mainblock.crawler.site.sessions import SESSION_URL
 from mainblock.crawler.site.traps import CUT
 from mainblock.crawler.site.urls import origin_of
 from mainblock.pipelines.store import FAILED, TOPIC, Known, StoredPage
+from mainblock.pipelines.store.rows import read_record, storable_key
 from mainblock.pipelines.store_pipeline import StorePipeline
 
 CUTS_READ = 20_000
@@ -28,6 +30,12 @@ class History:
 
     async def recall(self, key: str) -> Known | None:
         return await self._storage.recall(key)
+
+    async def with_sample(self, key: str, stored: Findings) -> Findings:
+        """A document has no findings, and those of format 1 have no sample of the text. The record gives one."""
+        rows = await self._query("SELECT record FROM pages WHERE crawl = ? AND key = ?", storable_key(key))
+        record = read_record(rows[0][0])
+        return stored._replace(sample=sample_of(record["text"] or record["markdown"] or ""))
 
     async def cut_urls(self) -> list[str]:
         """Some of the URLs that were cut as parts of a trap."""

@@ -11,17 +11,15 @@ import logging
 import time
 from collections import deque
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Frontier, Lease, backoff
-from mainblock.crawler.site.findings import Look
+from mainblock.crawler.site.answers import BLOCK_PAGE, Answer, Ruling, Sign, Witness
 
 logger = logging.getLogger("mainblock")
 
-BLOCK_PAGE = "a block page"
 FIRST_STREAK, LONGEST_STREAK = 3, 24
 """After how many odd answers in a row a witness is asked. Each false alarm doubles it."""
 DEAD_LINKS_IN_A_ROW = 12
@@ -35,47 +33,8 @@ MOST_SENT_BACK = 100_000
 LONGEST_HOLD_SECONDS = 30
 TICK_SECONDS = 0.01
 FIRST_WAIT_SHARE = 1 / 60
-"""Of OUTAGE_SECONDS, and at most a second."""
-
-
-class Ruling(Enum):
-    BELIEVE = auto()
-    AGAIN = auto()
-    """Fetch it once more."""
-    LATER = auto()
-    """Fetch it once more, after all other pages."""
-    RETRY = auto()
-    """It is a block page that comes and goes."""
-    BLOCKED = auto()
-
-
-class Answer(NamedTuple):
-    """One with neither an error nor a look, such as a 304, is plainly good."""
-
-    url: str
-    asked_at: float
-    error: str | None = None
-    look: Look | None = None
-    is_loss: bool = False
-    """Believing it would replace the stored page by something else."""
-    is_notice: bool = False
-    """The analysis takes it for a bot wall or a maintenance notice."""
-    is_article: bool = False
-    """A topic page other than the start page, which is often spared by a block."""
-    is_home: bool = False
-    """A new start page that leads into its site is no block page, though it is short and has twins like /index.html."""
-    is_gone: bool = False
-    """The error is a 404 or a 410."""
-    has_tries_left: bool = False
-    was_alive: bool = False
-    """The page was good in its last visit."""
-
-
-class Witness(NamedTuple):
-    url: str
-    look: Look | None
-    is_proven: bool = True
-    """If not, it can speak for its host, but not against it."""
+"""Of OUTAGE_SECONDS, within the next two bounds."""
+SHORTEST_FIRST_WAIT, LONGEST_FIRST_WAIT = 0.02, 1
 
 
 class Court(Protocol):
@@ -93,33 +52,9 @@ class Court(Protocol):
         """How long it may be until this worker's next request to the host, or 0 if there is nothing left to do."""
 
 
-@dataclass(eq=False)
-class _Sign:
-    """What several answers have in common: an error, or a look."""
-
-    error: str | None
-    look: Look | None
-    urls: set[str] = field(default_factory=set)
-    is_grave: bool = False
-    """It has taken the place of a stored page, or is a notice."""
-    is_honest: bool = False
-    """A page has shown it twice, with good answers in between."""
-    is_wall: bool = False
-    """A page has shown it that has other content."""
-
-    @property
-    def is_shared(self) -> bool:
-        return len(self.urls) > 1
-
-    def fits(self, error: str | None, look: Look | None, has_changed: bool = False) -> bool:
-        if self.look and look:
-            return self.look.is_like(look) or (has_changed and self.is_grave and self.look.resembles(look))
-        return error is not None and self.error == error
-
-
 class _Held(NamedTuple):
     answer: Answer
-    sign: _Sign
+    sign: Sign
     is_second_look: bool
     since: float
     ruling: asyncio.Future[Ruling]
@@ -131,10 +66,23 @@ class _Held(NamedTuple):
         return bool(answer.error or answer.is_loss or answer.is_notice or self.sign.is_shared or self.sign.is_wall)
 
 
+class _Case(NamedTuple):
+    """What a witness is called for."""
+
+    last: Answer
+    signs: list[Sign]
+    is_serious: bool
+    """Whether the host counts as down if there is no witness."""
+    wants_article: bool
+    needs_article: bool
+
+
 @dataclass
 class Outage:
     cause: str
     since: float
+    needs_article: bool
+    """It has hit articles and may have spared the start page, so only an article can show that it is over."""
     probes: int = 0
     paused_at: float = 0
 
@@ -151,8 +99,8 @@ class Host:
         self.last_article: Witness | None = None
         self._court = court
         self._held: list[_Held] = []
-        self._signs: deque[_Sign] = deque(maxlen=SIGNS_KEPT)
-        self._sent_back: dict[str, _Sign] = {}
+        self._signs: deque[Sign] = deque(maxlen=SIGNS_KEPT)
+        self._sent_back: dict[str, Sign] = {}
         self._streak: set[str] = set()
         self._longest_streak = FIRST_STREAK
         self._dead_links = self._good_articles = self._twins = 0
@@ -178,7 +126,8 @@ class Host:
 
     def note_unchanged(self, answer: Answer) -> None:
         """The page is as it was stored, whatever it looks like."""
-        _unmask(self._sent_back.pop(answer.url, None))
+        if earlier := self._sent_back.pop(answer.url, None):
+            earlier.unmask()
         self._note_good(answer)
         self._note_believed(answer, is_distinct=True)
 
@@ -194,8 +143,8 @@ class Host:
             if answer.has_tries_left and not self._is_alarmed():
                 return Ruling.BELIEVE
         else:
-            if earlier is not sign:
-                _unmask(earlier)
+            if earlier and earlier is not sign:
+                earlier.unmask()
             self._note_good(answer)
             if sign.is_honest or answer.is_home or not is_short:
                 self._note_believed(answer, is_distinct=not sign.is_shared)
@@ -206,16 +155,16 @@ class Host:
             self._watching = asyncio.create_task(self._watch())
         return await held.ruling
 
-    def _sign_of(self, answer: Answer, earlier: _Sign | None) -> _Sign:
+    def _sign_of(self, answer: Answer, earlier: Sign | None) -> Sign:
         known = (*filter(None, [earlier]), *(held.sign for held in self._held), *reversed(self._signs))
         sign = next((sign for sign in known if sign.fits(answer.error, answer.look, answer.is_loss)), None)
-        sign = sign or _Sign(answer.error, answer.look)
+        sign = sign or Sign(answer.error, answer.look)
         if answer.is_loss or not sign.is_honest:
             sign.urls.add(answer.url)
         sign.is_grave |= answer.is_loss or answer.is_notice
         return sign
 
-    def _is_odd(self, answer: Answer, sign: _Sign, is_second_look: bool) -> bool:
+    def _is_odd(self, answer: Answer, sign: Sign, is_second_look: bool) -> bool:
         if answer.error or answer.is_notice or sign.is_wall:
             return True
         if answer.is_loss:
@@ -277,7 +226,7 @@ class Host:
         if not held.ruling.done():
             held.ruling.set_result(ruling)
 
-    def _send_back(self, answer: Answer, sign: _Sign, ruling: Ruling) -> Ruling:
+    def _send_back(self, answer: Answer, sign: Sign, ruling: Ruling) -> Ruling:
         if len(self._sent_back) < MOST_SENT_BACK:
             self._sent_back[answer.url] = sign
         if sign in self._signs:
@@ -317,29 +266,39 @@ class Host:
                 self._settle(self._held.pop(0), Ruling.BELIEVE)
             return
         was_alarmed = self._is_alarmed() and not self.outage
-        if await self._hear_witness(doubted):
+        case = self._case_of(doubted)
+        if await self._hear_witness(case):
             if was_alarmed:
                 self._longest_streak = min(2 * self._longest_streak, LONGEST_STREAK)
             self._be_well(asked_at)
         else:
-            self._go_down(doubted[-1].answer.error or BLOCK_PAGE)
+            self._go_down(case)
 
-    async def _hear_witness(self, doubted: list[_Held]) -> bool:
-        """Whether the host is well."""
+    def _case_of(self, doubted: list[_Held]) -> _Case:
         signs, last = [held.sign for held in doubted], doubted[-1].answer
         # A site may have many dead links, or remove all its articles. Its start page is then still there.
         are_gone = all(held.answer.is_gone for held in doubted)
         has_errors = not are_gone and any(held.answer.error for held in doubted)
         are_many_errors = has_errors and (len(self._streak) >= FIRST_STREAK or self.outage is not None)
         are_walls = any(sign.is_wall or (sign.is_shared and sign.is_grave) for sign in signs)
-        needs_article = are_walls or (are_many_errors and last.was_alive)
-        is_well = not (are_many_errors or are_walls)
-        heard = 0
-        async for witness in self._court.witnesses(self, last.url, wants_article=not are_gone):
+        has_hit_articles = are_many_errors and any(held.answer.was_alive for held in doubted)
+        is_article_awaited = bool(self.outage and self.outage.needs_article and not (are_gone and last.was_alive))
+        return _Case(
+            last,
+            signs,
+            is_serious=are_many_errors or are_walls or is_article_awaited,
+            wants_article=not are_gone,
+            needs_article=are_walls or has_hit_articles or is_article_awaited,
+        )
+
+    async def _hear_witness(self, case: _Case) -> bool:
+        """Whether the host is well."""
+        signs, is_well, heard = case.signs, not case.is_serious, 0
+        async for witness in self._court.witnesses(self, case.last.url, case.wants_article):
             if self._doubts(witness.url) or any(sign.fits(None, witness.look) for sign in signs):
                 continue
             is_article = witness.is_proven and (witness is self.last_article or witness is not self.first_page)
-            if (is_well and not witness.is_proven) or (needs_article and not is_article):
+            if (is_well and not witness.is_proven) or (case.needs_article and not is_article):
                 continue
             answer = await self._court.ask(witness)
             has_changed = bool(witness.look and answer.look and not answer.look.resembles(witness.look))
@@ -353,22 +312,18 @@ class Host:
                 break
         return is_well
 
-    def _go_down(self, cause: str) -> None:
+    def _go_down(self, case: _Case) -> None:
+        cause = case.last.error or BLOCK_PAGE
         now, frontier, patience = time.monotonic(), self._court.frontier, self._court.patience
         if self.outage is None:
-            self.outage = Outage(cause, now)
+            self.outage = Outage(cause, now, case.needs_article)
             logger.warning("%s is down or blocking us (%s); waiting for it", self.name, cause)
-        frontier.pace(self.name, pause=backoff(self.outage.probes, first=min(1, patience * FIRST_WAIT_SHARE)))
+        first_wait = min(max(patience * FIRST_WAIT_SHARE, SHORTEST_FIRST_WAIT), LONGEST_FIRST_WAIT)
+        frontier.pace(self.name, pause=backoff(self.outage.probes, first=first_wait))
         frontier.schedule.answering.discard(self.name)
         self.outage.probes += 1
         self.outage.paused_at = now
         if now - self.outage.since >= patience and self.name not in frontier.away:
-            frontier.announce(News.AWAY, f"{self.name} {time.time():.3f} {cause}")
+            frontier.announce(News.AWAY, f"{self.name} {time.time():.3f} {self.outage.cause}")
         while self._held:
             self._settle(self._held.pop(0), Ruling.LATER)
-
-
-def _unmask(sign: _Sign | None) -> None:
-    """A page that has shown this sign has other content now."""
-    if sign and sign.look and sign.is_shared:
-        sign.is_wall = True

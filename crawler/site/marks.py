@@ -61,9 +61,13 @@ def mark(findings: Findings, document: Document, record: Record, title: str) -> 
         words=words,
         figures=_figures(record),
         numbers=numbers,
-        sample=sorted(_hashes(_WORD.findall(text[:SAMPLED])))[:SAMPLE_SIZE],
+        sample=sample_of(text),
         look=look,
     )
+
+
+def sample_of(text: str) -> list[int]:
+    return sorted(_hashes(_WORD.findall(text[:SAMPLED])))[:SAMPLE_SIZE]
 
 
 def say_the_same(one: Document, other: Document) -> bool:

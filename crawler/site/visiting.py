@@ -9,13 +9,14 @@ from scrapy.http import Response
 
 from mainblock.crawler.frontier.policy import Frontier, Lease, Work, backoff
 from mainblock.crawler.passes.source import Haul
+from mainblock.crawler.site.answers import BLOCK_PAGE, Answer, Ruling
 from mainblock.crawler.site.asking import NOT_MODIFIED, Asker, Errand, Redirect
 from mainblock.crawler.site.discovery import Discovery
 from mainblock.crawler.site.fetching import Failure, Fetcher, Refusal, Skip, Stopped
 from mainblock.crawler.site.findings import Findings
 from mainblock.crawler.site.headers import content_type, header
 from mainblock.crawler.site.history import History
-from mainblock.crawler.site.hosts import BLOCK_PAGE, Answer, Host, Ruling
+from mainblock.crawler.site.hosts import Host
 from mainblock.crawler.site.onward import LOGIN, Onward, is_login
 from mainblock.crawler.site.reading import EMPTY, is_as_stored, may_be_listing, read_page
 from mainblock.crawler.site.robots import Robots
@@ -229,7 +230,7 @@ class Visitor:
             raise Failure(LOGIN)
         answer = attempt.answer()._replace(
             look=findings.look,
-            is_loss=known is not None and findings.replaces(attempt.stored, is_topic, bool(known.is_topic)),
+            is_loss=await self._is_loss(attempt, findings, is_topic),
             is_notice=is_notice(visit),
             is_article=self._is_article(work, is_topic),
             is_home=work.kind == START and not known and len(findings.links) >= _LINKS_OF_A_HOME_PAGE,
@@ -247,6 +248,14 @@ class Visitor:
         urls, dates, titles = zip(*findings.entries, strict=True)
         keys = map(identity, self.discovery.sessions.strip(urls))
         return replace(visit, entries=list(zip(keys, dates, titles, strict=True)))
+
+    async def _is_loss(self, attempt: _Attempt, findings: Findings, is_topic: bool) -> bool:
+        known, stored = attempt.known, attempt.stored
+        if known is None or findings.look is None:  # a document is no block page
+            return False
+        if known.is_topic and not stored.sample:
+            stored = await self.history.with_sample(identity(attempt.lease.work.url), stored)
+        return findings.replaces(stored, is_topic, bool(known.is_topic))
 
     async def _end_without_page(self, attempt: _Attempt, end: Redirect | Skip | Failure) -> Visit | None:
         """The row to store. A sitemap that was only guessed at leaves none, unless it exists."""
@@ -277,7 +286,7 @@ class Visitor:
         if not attempt.asked_at or attempt.lease not in host.unweighed:
             return
         if isinstance(end, Refusal) and end.wait is not None:
-            self.frontier.pace(host.name, pause=backoff(attempt.lease.entry.attempts, end.wait))
+            self.asker.leave_alone(host.name, backoff(attempt.lease.entry.attempts, end.wait))
         if isinstance(end, Refusal) and end.status is None:
             self.frontier.schedule.answering.discard(host.name)
         if attempt.work.kind == GUESS and not host.outage:

@@ -2,16 +2,19 @@
 
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from http import HTTPStatus
 from zlib import crc32
 
-from mainblock.crawler.frontier.policy import Work
+from mainblock.crawler.frontier.policy import Work, backoff
 from mainblock.crawler.passes.worker import Worker
+from mainblock.crawler.site.answers import BLOCK_PAGE, Answer, Witness
 from mainblock.crawler.site.asking import Asker, Errand, Redirect
 from mainblock.crawler.site.discovery import Reach
-from mainblock.crawler.site.fetching import Failure, Skip
+from mainblock.crawler.site.fetching import SLOW_DOWN, Failure, Skip
 from mainblock.crawler.site.findings import Findings, Look
+from mainblock.crawler.site.headers import retry_after
 from mainblock.crawler.site.history import History
-from mainblock.crawler.site.hosts import BLOCK_PAGE, Answer, Host, Witness
+from mainblock.crawler.site.hosts import Host
 from mainblock.crawler.site.reading import EMPTY, read_page
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.urls import site_of
@@ -85,7 +88,9 @@ class Hosts:
                 return Answer(work.url, 0)
             await self._asker.wait_turn(work.url)
             response = await self._asker.ask(Errand(work))
-            if response.status >= 300:
+            if wait := response.status in SLOW_DOWN and retry_after(response.headers):
+                self._asker.leave_alone(site_of(work.url), backoff(0, wait))
+            if response.status >= HTTPStatus.MULTIPLE_CHOICES:
                 return Answer(work.url, 0, f"status {response.status}", is_gone=response.status in GONE)
             visit = await self._analyse(read_page(work, self._reach, response))
         except Redirect as redirect:

@@ -15,12 +15,12 @@ from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.frontier.schedule import Manners
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.absences import Absences
+from mainblock.crawler.site.answers import BLOCK_PAGE
 from mainblock.crawler.site.asking import Asker
 from mainblock.crawler.site.discovery import ADDED_AT_ONCE, Discovery, Reach
 from mainblock.crawler.site.fetching import Fetcher
 from mainblock.crawler.site.findings import Findings
 from mainblock.crawler.site.history import History
-from mainblock.crawler.site.hosts import BLOCK_PAGE
 from mainblock.crawler.site.onward import Onward
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.scope import Scope
@@ -125,7 +125,7 @@ class SiteSpider(FrontierSpider):
         self._visitor = Visitor(
             self.crawler, frontier, self.analysis, fetcher, robots, asker, discovery, onward, hosts, history
         )
-        self._absences = Absences(frontier, has_one_site=len(set(map(site_of, starts.urls))) == 1)
+        self._absences = Absences(frontier, asker, has_one_site=len(set(map(site_of, starts.urls))) == 1)
         self._most_waiting = self.analysis.pool.size * 2 * BATCH
 
     def room(self) -> int:

@@ -80,7 +80,7 @@ def test_a_recrawl_asks_conditionally_and_keeps_what_fails_today(user, serve):
     assert sorted(user.records(), key=str) == first and {page.detail for page in user.rows()} == {"not modified"}
 
     site.pages[story(1)] = Reply(status=500)
-    site.pages[story(2)] = article(2, [story(99)], extra="<footer>A new footer</footer>")
+    site.pages[story(2)] = article(2, [story(99)])
     site.pages[story(20)] = article("rewritten")
     site.pages[story(99)] = article(99)
     user.crawl("-O", "pages.jsonl", url=url, changed_only="true", RETRY_TIMES=0)

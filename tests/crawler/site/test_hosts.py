@@ -3,6 +3,7 @@
 import socket
 from collections import defaultdict
 from contextlib import ExitStack
+from itertools import pairwise
 
 from tests.support.runs import path_of
 from tests.support.servers import wait_until
@@ -93,13 +94,24 @@ def test_hosts_that_stay_away_keep_their_records_and_leave_the_pass_resumable(us
     assert user.status()[0]["state"] == "finished"
 
 
-def test_a_pass_in_which_nearly_all_pages_fail_is_no_result(user, serve):
+def test_a_pass_in_which_nearly_all_pages_fail_is_no_result(user, serve, postgres_server):
+    user.env["MAINBLOCK_STORE_URL"] = postgres_server.new_database()
     spell = site_of_articles(12)
     site = serve({}, spell)
     user.crawl("-O", "pages.jsonl", url=site.url)
+    spell.cast(TROUBLES["forbidden"], spares=["/"])
+    assert "(status 403)" in user.crawl("-O", "pages.jsonl", url=site.url, OUTAGE_SECONDS=0, status=1).log
     spell.cast(lambda _: None, spares=["/"])
     assert "12 of 13 pages failed" in user.crawl("-O", "pages.jsonl", url=site.url, status=1).log
     assert len(user.records()) == 12
+
+
+def test_a_witness_too_waits_for_retry_after(user, serve):
+    spell = site_of_articles(8)
+    site = serve({}, spell)
+    spell.cast(lambda _: Reply(status=503, headers={"Retry-After": "1"}), after=4, requests=4)
+    user.crawl("-O", "pages.jsonl", url=site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1, RETRY_TIMES=0)
+    assert len(user.records()) == 8 and all(later - refused >= 1 for refused, later in pairwise(site.times()[4:9]))
 
 
 def test_silent_hosts_do_not_hold_up_a_healthy_one(user, serve):

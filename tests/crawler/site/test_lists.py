@@ -3,7 +3,7 @@
 from tests.support.documents import docx, paragraph, pdf
 from tests.support.runs import path_of
 from tests.support.sites import Reply, anchors, article, listing, prose, story
-from tests.support.troubles import with_etag
+from tests.support.troubles import notice, with_etag
 
 
 def dated_list(paths, menu):
@@ -48,3 +48,7 @@ def test_documents_are_counted_and_read_when_asked_for(user, serve):
     assert records.keys() == files.keys() and user.stored()["/blob"].cause == "not HTML"
     assert {record["linked_from"] for record in records.values()} == {f"{site.url}/"}
     assert records["/download.jsp?id=3"]["title"] == "File number 1"
+
+    site.pages["/plan.pdf"] = notice()
+    user.crawl("-O", "pages.jsonl", url=site.url, documents="true")
+    assert site.hits["/plan.pdf"] == 3, "a page in a document's place is looked at twice"
