@@ -27,7 +27,7 @@ def add(frontier: Frontier, numbers: Iterable[int]) -> None:
     for number in numbers:
         host = f"site-{number % HOSTS}.example.com"
         url = f"https://www.{host}/news/2025/03/a-story-of-the-day-{number}.html"
-        frontier.add(Work("p", url, depth=3, source=987_654_321), url, host, priority=1)
+        frontier.add(Work("p", url, depth=3, source=987_654_321, linked_from="/news/2025/03/"), url, host, priority=1)
 
 
 async def measure_queue(urls: int) -> None:

@@ -1,7 +1,8 @@
 """Queues that release 0.1.0 left when it was killed, with work that was done, failed, leased, put off and queued.
 
 The `.sql` files are dumps of the SQLite file. `redis.jsonl` has the commands that rebuild Redis's keys, in Latin-1.
-Their times are set back, so that all waits are over. The site is reached through a proxy, which keeps its URLs the same.
+Their times are set back, so that all waits are over.
+The site is reached through a proxy, which keeps its URLs the same.
 """
 
 import json
