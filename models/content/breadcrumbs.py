@@ -37,10 +37,9 @@ def find_breadcrumbs(page: Page) -> list[str]:
 def _find_trails(page: Page) -> Iterator[tuple[int, int]]:
     """Stretches of events: elements that are named as trails, and then lines that look like one."""
     tree = page.tree
-    named = {names for names in set(page.classes) if "rumb" in names or "bread" in names}
-    named = set(filter(_NAMED.search, named))
-    elements = np.flatnonzero(np.fromiter(map(named.__contains__, page.classes), bool)).tolist() if named else []
-    for nav in np.flatnonzero(tree.tags == TAG_CODES["nav"]).tolist():
+    names = {name for name in page.class_index.names if ("rumb" in name or "bread" in name) and _NAMED.search(name)}
+    elements = page.class_index.having(names).nonzero()[0].tolist()
+    for nav in tree.find("nav").tolist():
         if _NAMED.search(f"{tree.elements[nav].get(b'aria-label')} {tree.elements[nav].get(b'id')}"):
             elements.append(nav)
     for element in elements:

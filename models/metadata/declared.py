@@ -11,7 +11,7 @@ import orjson
 from lxml import etree
 
 from mainblock.models.metadata.site import Site, read_site
-from mainblock.models.page.characters import UNSEEN
+from mainblock.models.page.characters import one_line
 from mainblock.models.page.document import Document
 from mainblock.models.page.robots import AGENT, read_marks
 from mainblock.models.words import phrases, read_lists
@@ -25,7 +25,7 @@ _MOST_SITES = 4
 _POSITION_DIGITS = 3
 # WeChat and its like fill in the date by script, from a variable.
 _SCRIPT_DATE = re.compile(r"""var (?:createTime|create_time|publish_time|ct) ?= ?["'](\d{4}-\d\d-\d\d|\d{10}\b)""")
-_HAS_DATE_TO_FILL = etree.XPath("boolean(descendant::em[@id='publish_time' or @id='post-date'][not(text())])")
+_DATES_TO_FILL = ("publish_time", "post-date")  # the ids of their elements
 _WORK_TYPES = ("article", "posting", "report", "review", "recipe", "question", "howto", "blogpost")
 _PAGE_TYPES = ("page", "creativework")
 
@@ -122,10 +122,14 @@ def read_declared(document: Document) -> Declared:
 
 def _script_dates(document: Document, scripts: list[etree._Element]) -> list[str]:
     """Scripts are long, so they are searched only beside an empty element for the date. A written day comes first."""
-    if not scripts or not _HAS_DATE_TO_FILL(document.root):
+    if not scripts or not any(map(_is_date_to_fill, document.root.iter("em"))):
         return []
     dates = [date for script in scripts for date in _SCRIPT_DATE.findall(script.text or "")]
     return sorted(dates, key=str.isdecimal)
+
+
+def _is_date_to_fill(element: etree._Element) -> bool:
+    return element.get(b"id") in _DATES_TO_FILL and not element.xpath("text()")
 
 
 @cache
@@ -183,5 +187,5 @@ def _trail(lists: list[Thing]) -> Iterator[str]:
 
 def _tidy(values: Iterable[str]) -> list[str]:
     # Sites escape these values once more than they should, and JSON-LD is not unescaped by the parser at all.
-    tidied = (" ".join(UNSEEN.sub("", unescape(value.strip()[:MAX_VALUE])).split()) for value in values)
+    tidied = [one_line(unescape(value.strip()[:MAX_VALUE])) for value in values if value]
     return list(dict.fromkeys(filter(None, tidied)))

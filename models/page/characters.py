@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from itertools import accumulate
 
 import numpy as np
 
@@ -84,7 +85,7 @@ def code_points(text: str) -> np.typing.NDArray[np.uint32]:
 def count_characters(texts: list[str]) -> Floats:
     """For each text, how many characters of each kind it has."""
     whole, kinds = "".join(texts), len(Character)
-    bounds = np.append(0, np.fromiter(map(len, texts), np.intp, len(texts)).cumsum())
+    bounds = np.fromiter(accumulate(map(len, texts), initial=0), np.intp, len(texts) + 1)
     counts = np.zeros(len(texts) * kinds, np.float32)
     for start in range(0, len(whole), _SLICE):
         points = code_points(whole[start : start + _SLICE])
@@ -94,6 +95,11 @@ def count_characters(texts: list[str]) -> Floats:
         counters += KINDS.take(points, mode="clip")
         counts[first * kinds : stop * kinds] += np.bincount(counters, minlength=(stop - first) * kinds)
     return counts.reshape(len(texts), kinds)
+
+
+def one_line(text: str) -> str:
+    """An attribute's or a link's text, with single spaces and nothing unseen."""
+    return text.strip() if "  " not in text and text.isprintable() else " ".join(UNSEEN.sub("", text).split())
 
 
 def squeeze(text: str) -> str:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainblock.models.page.tree import TAG_CODES, Bools, Ints, Tree
+from mainblock.models.page.classes import ClassIndex
+from mainblock.models.page.tree import TAG_CODES, Bools, Tree
 
 
 class Look:
@@ -67,6 +68,7 @@ _CLASS, _ID = re.compile(r"\.([\w-]+)"), re.compile(r"#([\w-]+)")
 _CACHED = 2048
 
 
+@lru_cache(_CACHED)
 def may_set_flag(css: str) -> bool:
     """A quick test, which many sheets fail."""
     return _MAY_SET_FLAG.search(css.lower()) is not None
@@ -117,7 +119,7 @@ def _make_rule(selector: str, effect: Effect, is_important: bool) -> list[Rule]:
 class Matcher:
     """Finds a selector's elements with a few array operations. An XPath would read every element's class again."""
 
-    def __init__(self, tree: Tree, classes: list[str]) -> None:
+    def __init__(self, tree: Tree, classes: ClassIndex) -> None:
         self._tree, self._classes = tree, classes
 
     def select(self, steps: list[Step]) -> Bools:
@@ -131,20 +133,13 @@ class Matcher:
     def _match(self, step: Step) -> Bools:
         tree = self._tree
         matched = tree.tags == TAG_CODES.get(step.tag, 0) if step.tag else np.ones(len(tree.tags), bool)
-        if step.classes:
-            values, number_of = self._distinct_classes
-            matched &= np.fromiter(map(step.classes.issubset, values), bool, len(values))[number_of]
-        if step.id:
+        for name in step.classes:
+            matched &= self._classes.having({name})
+        if step.id and matched.any():
             matched &= self._ids == step.id
         if step.tag not in TAG_CODES and step.tag:
             matched[matched] = [tree.elements[other].tag == step.tag for other in np.flatnonzero(matched).tolist()]
         return matched
-
-    @cached_property
-    def _distinct_classes(self) -> tuple[list[frozenset[str]], Ints]:
-        numbers = {value: number for number, value in enumerate(set(self._classes))}
-        number_of = np.fromiter(map(numbers.__getitem__, self._classes), np.intp, len(self._classes))
-        return [frozenset(value.split()) for value in numbers], number_of
 
     @cached_property
     def _ids(self) -> np.typing.NDArray[np.object_]:

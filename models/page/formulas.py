@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-import numpy as np
 from lxml import etree
 
 from mainblock.models.page.document import TEX_ATTRIBUTES, Document
 from mainblock.models.page.looks import Look
-from mainblock.models.page.tree import TAG_CODES, Ints, Tree
+from mainblock.models.page.tree import Ints, Tree
 
 _TEX_ATTRIBUTES = etree.XPath("|".join(f"descendant::*/@data-{name}" for name in TEX_ATTRIBUTES))
 _TEX_CLASS = re.compile(r"(?:^|\s)(?:(?:la)?tex|math|equation\w*|ztext-gif|ql-img-[\w-]+|mwe-math-[\w-]+)(?:\s|$)")
@@ -60,14 +59,14 @@ def rewrite_formulas(document: Document, holders: list[etree._Element]) -> None:
 
 def read_formulas(tree: Tree, classes: list[str], looks: Ints) -> Iterator[tuple[int, str]]:
     """The pictures of formulas, and the elements whose TeX a script would typeset, each with its text."""
-    for image in np.flatnonzero(tree.tags == TAG_CODES["img"]).tolist():
+    for image in tree.find("img").tolist():
         get = tree.elements[image].get
         source, alt = get(b"src", ""), get(b"alt", "")
         service = _TEX_SOURCE.search(source[:_LONGEST_SOURCE]) if "?" in source or "/math/" in source else None
         is_formula = service or (alt and (alt[0] == "$" == alt[-1] or _TEX_CLASS.search(classes[image])))
         if is_formula and (tex := _in_dollars(alt or unquote((service and service["tex"]) or ""))):
             yield image, tex
-    for holder in np.flatnonzero(looks & Look.TEX).tolist():
+    for holder in (looks & Look.TEX).nonzero()[0].tolist():
         text = " ".join((tree.elements[holder].text or "").split())
         if not len(tree.elements[holder]) and _DELIMITED.fullmatch(text):
             yield holder, _in_dollars(text)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from lxml import etree
 
 from mainblock.models.errors import PageError
 from mainblock.models.page.tree import TAG_CODES, Bools, Ints, tag_set
@@ -39,7 +40,7 @@ def find_data_tables(page: Page) -> Ints:
     """The outermost tables in which enough of their own rows have enough cells with text."""
     tree = page.tree
     is_table = tree.tags == TAG_CODES["table"]
-    if not is_table.any():
+    if not np.count_nonzero(is_table):
         return np.empty(0, np.intp)
     count = len(tree.tags)
     table_of = tree.nearest(is_table)
@@ -55,6 +56,8 @@ def find_data_tables(page: Page) -> Ints:
     is_data = is_table & (own_length >= _LEAST_OWN_SHARE[kind] * length)
     is_data &= (2 * longest_cell < length) | (longest_cell < _LONG_CELL[kind])
     is_data &= blocks <= _MOST_BLOCKS_A_CELL[kind] * own_cells
+    if not is_data.any():
+        return np.empty(0, np.intp)
     is_data &= has_header | (tree.count_inside(_IS_LAYOUT[tree.tags]) == 0)
     is_data &= _has_full_rows(page, cells[is_data[table_of[cells]]], table_of)
     for element in np.flatnonzero(is_data).tolist():
@@ -124,19 +127,21 @@ def _spread(
     groups = np.diff(page.tree.parent[row_elements], prepend=-1).astype(bool).cumsum()
     group_ends = np.searchsorted(groups, groups, "right").tolist()
     grid: list[list[int]] = [[] for _ in row_elements]
+    elements = list(map(page.tree.elements.__getitem__, cells.tolist()))
+    widths, heights = _read_spans(elements, b"colspan"), _read_spans(elements, b"rowspan")
     opened, column, last_row = set(), 0, -1
-    for number, (cell, row, text) in enumerate(zip(cells.tolist(), cell_rows.tolist(), texts, strict=True)):
+    for number, (row, text, width, height) in enumerate(zip(cell_rows.tolist(), texts, widths, heights, strict=True)):
         if row != last_row:
             column, last_row = 0, row
         while column < len(grid[row]) and grid[row][column] != _NO_CELL:
             column += 1
-        element = page.tree.elements[cell]
-        width = min(_span(element.get(b"colspan")) or 1, _MAX_COLSPAN)
-        height = _span(element.get(b"rowspan")) or len(grid)
-        for places in grid[row : min(row + height, group_ends[row])]:
-            gap = max(0, column - len(places))
-            room = _take(room, gap + width * (1 + len(text) // _CELL_SIZE))
-            places += [_NO_CELL] * gap
+        width = 1 if width < 2 else min(width, _MAX_COLSPAN)
+        stop = row + 1 if height == 1 else min(row + (height or len(grid)), group_ends[row])
+        for places in grid[row:stop]:
+            if (gap := column - len(places)) > 0:
+                room = _take(room, gap)
+                places += [_NO_CELL] * gap
+            room = _take(room, width * (1 + len(text) // _CELL_SIZE))
             places[column : column + width] = [number] * width
         if text:
             opened.add(column)
@@ -148,8 +153,12 @@ def _spread(
     return [[places[at] if at < len(places) else _NO_CELL for at in columns] for places in filled], room
 
 
-def _span(value: str | None) -> int:
-    return int(match[1]) if value and (match := _SPAN.match(value)) else 1
+def _read_spans(cells: list[etree._Element], name: bytes) -> list[int]:
+    return [_span(value) if (value := cell.get(name)) else 1 for cell in cells]
+
+
+def _span(value: str) -> int:
+    return int(match[1]) if (match := _SPAN.match(value)) else 1
 
 
 def _take(room: int, cells: int) -> int:

@@ -1,6 +1,7 @@
 """A tree's elements in document order, with its shape as arrays, so that NumPy can do what a recursion would."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -55,6 +56,16 @@ class Tree:
     closes: Ints
     height: int
 
+    @cached_property
+    def numbers(self) -> Ints:
+        """Each element's own number."""
+        return np.arange(len(self.tags))
+
+    def find(self, tag: str) -> Ints:
+        """The elements with this tag."""
+        found: Ints = (self.tags == TAG_CODES[tag]).nonzero()[0]
+        return found
+
     def attribute(self, name: bytes) -> list[str]:
         """Each element's value, or an empty one. `map` and a name in bytes spare Python's work for each element."""
         return list(map(etree._Element.get, self.elements, repeat(name), repeat("")))
@@ -74,16 +85,16 @@ class Tree:
 
     def within(self, marked: Bools) -> Bools:
         """Whether each element is marked or has a marked ancestor."""
-        return np.maximum.accumulate(self.end * marked) > np.arange(len(marked))
+        return np.maximum.accumulate(self.end * marked) > self.numbers
 
     def nearest(self, marked: Bools) -> Ints:
         """For each element, the closest marked one of itself and its ancestors, or else the root."""
-        return follow(np.where(marked, np.arange(len(marked)), self.parent), self.height)
+        return follow(np.where(marked, self.numbers, self.parent), self.height)
 
     def count_inside(self, marked: Bools) -> Ints:
         """How many marked elements each element holds, itself included."""
         so_far = marked.cumsum()
-        inside: Ints = so_far[self.end - 1] - so_far + marked
+        inside: Ints = so_far.take(self.end - 1) - so_far + marked
         return inside
 
     def common_ancestor(self, first: int, last: int) -> int:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mainblock.models.page import denoise
 from mainblock.models.page.characters import UNSEEN, WORTH, Character, count_characters, squeeze
+from mainblock.models.page.classes import ClassIndex
 from mainblock.models.page.document import Document
 from mainblock.models.page.embedded import reveal_body
 from mainblock.models.page.formulas import read_formulas
@@ -50,6 +51,7 @@ class Page:
     tree: Tree
     # For each element
     classes: list[str]
+    class_index: ClassIndex
     styles: list[str]
     looks: Ints  # the flags of Look
     hidden: Bools
@@ -106,16 +108,11 @@ class Page:
     def whole_text(self) -> str:
         return "\n".join(self.texts)
 
-    @cached_property
-    def offsets(self) -> Ints:
-        """Where each block starts in `whole_text`, and where one more would."""
-        return np.append(0, (self.characters.sum(axis=1).astype(np.intp) + 1).cumsum())
-
     def sum_inside(self, values: NDArray[Any], elements: Ints | slice = slice(None)) -> Floats:
         """For each element, the sum of a value (or a row of values) over its blocks."""
         before = np.zeros((len(values) + 1, *values.shape[1:]))
         np.cumsum(values, axis=0, out=before[1:])
-        return before[self.stop_block[elements]] - before[self.first_block[elements]]
+        return before.take(self.stop_block[elements], 0) - before.take(self.first_block[elements], 0)
 
     def blocks_of(self, element: int) -> range:
         return range(self.first_block[element], self.stop_block[element])
@@ -135,15 +132,16 @@ def walk(document: Document) -> Page:
 def _read_page(document: Document) -> Page:
     tree = flatten(document.root)
     classes, styles = tree.attribute(b"class"), tree.attribute(b"style")
-    looks = read_looks(tree, classes, styles, document.sheets)
+    class_index = ClassIndex(classes)
+    looks = read_looks(tree, class_index, styles, document.sheets)
     if denoise.break_kept_lines(tree, looks):
         return _read_page(document)
-    anchors = (tree.tags == TAG_CODES["a"]).nonzero()[0]
+    anchors = tree.find("a")
     hrefs: Hrefs = {anchor: tree.elements[anchor].get(b"href") for anchor in anchors.tolist()}
     pieces, sizes = _read_pieces(tree, classes, looks, hrefs)
 
     event_element = np.empty(len(pieces), np.intp)
-    event_element[tree.opens] = event_element[tree.closes] = np.arange(len(classes))
+    event_element[tree.opens] = event_element[tree.closes] = tree.numbers
     owner = event_element.copy()
     owner[tree.closes] = tree.parent
     in_code = tree.within(IS_PREFORMATTED.take(tree.tags))
@@ -178,6 +176,7 @@ def _read_page(document: Document) -> Page:
         document=document,
         tree=tree,
         classes=classes,
+        class_index=class_index,
         styles=styles,
         looks=looks,
         hidden=looks & Look.HIDDEN != 0,

@@ -11,6 +11,7 @@ from mainblock.models.page.tree import Floats, Ints
 
 MARKS = ("legal", "credit", "related", "comments", "invitation")
 LEGAL, CREDIT, RELATED, COMMENTS, INVITATION = range(len(MARKS))
+_BULLETS = "([（【*—-•▲> 0123456789"  # what may stand before a phrase
 
 
 def _read_lists() -> dict[str, list[str]]:
@@ -43,7 +44,8 @@ def mark_stock_phrases(heads: list[str], is_sentence: Callable[[int], bool]) -> 
     """For each block's lower-case opening, a row with 1 for the list in MARKS that has its opening phrase."""
     marks = np.zeros((len(heads), len(MARKS)), np.float32)
     for row, head in enumerate(heads):
-        head = head.lstrip("([（【*—-•▲> 0123456789")
+        if head[:1] in _BULLETS:
+            head = head.lstrip(_BULLETS)
         if (phrases := _OPENINGS.get(head[:2])) and head.startswith(phrases):
             phrase = max(filter(head.startswith, phrases))
             is_text = head.startswith(_NOT_STOCK) or (phrase in _WEAK and is_sentence(row))

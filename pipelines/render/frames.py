@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mainblock.models.page.tree import TAG_CODES, Bools, tag_set
+from mainblock.models.page.tree import TAG_CODES, Bools, Ints, tag_set
 from mainblock.models.page.walk import IS_HEADING, Page
 
 _DEEPEST = 12  # frames inside each other; deeper ones join the one around them
 _IS_FRAME = tag_set("li blockquote dt dd")
 _CAN_BE_NOTICE = tag_set("div aside section details")
 _TAG_NAMES = list(TAG_CODES)
-_KINDS = "note|warning|caution|danger|important|tip|hint|attention|sidebar"
-_NOTICE_BOX = re.compile(r"(?<!\S)(?:(?:theme-)?admonition(?:block)?|callout|markdown-alert|custom-block)(?!\S)")
-_NOTICE_KIND = re.compile(rf"(?<!\S)(?:(?:theme-admonition|callout|markdown-alert)-)?({_KINDS})(?!\S)")
-_MENTIONS_NOTICE = re.compile(rf"{_KINDS}|admonition|callout|markdown-alert|custom-block")
+_NOTICE_BOXES = {"admonition", "admonitionblock", "theme-admonition", "callout", "markdown-alert", "custom-block"}
+_NOTICE_KINDS = {
+    prefix + kind: kind.title()
+    for prefix in ("", "theme-admonition-", "callout-", "markdown-alert-")
+    for kind in ("note", "warning", "caution", "danger", "important", "tip", "hint", "attention", "sidebar")
+}
+_NOTICE_NAMES = _NOTICE_BOXES | _NOTICE_KINDS.keys()
 _NUMBER = re.compile(r"\s*(\d{1,8})\s*")
 
 
@@ -31,23 +34,7 @@ class FrameFinder:
 
     def __init__(self, page: Page, kept: Bools, main: int, footnotes: dict[int, str]) -> None:
         self._page, self._footnotes = page, footnotes
-        tree = page.tree
-        inside = slice(main + 1, tree.end[main])
-        is_frame = np.zeros(len(tree.tags), bool)
-        is_frame[inside] = _IS_FRAME[tree.tags[inside]]
-        # Bullets around headings lay out sections, as in Javadoc.
-        is_bullet = (tree.tags == TAG_CODES["li"]) & (tree.tags[tree.parent] != TAG_CODES["ol"])
-        is_frame &= ~is_bullet | (tree.count_inside(IS_HEADING[tree.tags]) == 0)
-        classes = page.classes[inside]
-        self._notices = {names for names in set(classes) if _MENTIONS_NOTICE.search(names) and _is_notice(names)}
-        if self._notices:
-            is_named = np.fromiter(map(self._notices.__contains__, classes), bool, len(classes))
-            is_frame[inside] |= is_named & _CAN_BE_NOTICE[tree.tags[inside]]
-        is_frame[self._find_loose_entries(is_frame, kept)] = False
-        is_frame[list(footnotes)] = True
-        if np.count_nonzero(is_frame) > _DEEPEST:
-            is_frame &= tree.inherited(is_frame.astype(np.intp)) <= _DEEPEST
-        self._nearest = tree.nearest(is_frame)
+        self._nearest = self._find_nearest_frames(kept, main)
         self._known: dict[int, tuple[Frame, ...]] = {0: ()}
         self._numbers: dict[int, int] = {}
 
@@ -58,6 +45,22 @@ class FrameFinder:
             outer = () if frame.kind == "footnote" else self.around(self._page.tree.parent.item(nearest))
             self._known[nearest] = (*outer, frame)
         return self._known[nearest]
+
+    def _find_nearest_frames(self, kept: Bools, main: int) -> Ints:
+        """For each element, the closest frame around it, or 0."""
+        page, tree = self._page, self._page.tree
+        is_frame = _IS_FRAME.take(tree.tags) | page.class_index.having(_NOTICE_NAMES) & _CAN_BE_NOTICE.take(tree.tags)
+        is_frame[: main + 1] = is_frame[tree.end[main] :] = False
+        if not self._footnotes and not np.count_nonzero(is_frame):
+            return np.zeros(len(is_frame), np.intp)
+        # Bullets around headings lay out sections, as in Javadoc.
+        is_bullet = (tree.tags == TAG_CODES["li"]) & (tree.tags.take(tree.parent) != TAG_CODES["ol"])
+        is_frame &= ~is_bullet | (tree.count_inside(IS_HEADING.take(tree.tags)) == 0)
+        is_frame[self._find_loose_entries(is_frame, kept)] = False
+        is_frame[list(self._footnotes)] = True
+        if np.count_nonzero(is_frame) > _DEEPEST:
+            is_frame &= tree.inherited(is_frame.astype(np.intp)) <= _DEEPEST
+        return tree.nearest(is_frame)
 
     def _find_loose_entries(self, is_frame: Bools, kept: Bools) -> list[int]:
         """The <dd> that follow no kept term: old pages use them to indent paragraphs."""
@@ -72,19 +75,18 @@ class FrameFinder:
         return loose
 
     def _describe(self, element: int) -> Frame:
-        tree, names = self._page.tree, self._page.classes[element]
-        tag, parent = _TAG_NAMES[tree.tags[element]], tree.parent.item(element)
+        tree = self._page.tree
+        tag, parent = _TAG_NAMES[tree.tags.item(element)], tree.parent.item(element)
         if element in self._footnotes:
             return Frame(element, "footnote", element, self._footnotes[element])
         if tag in ("dt", "dd"):
             return Frame(element, tag, parent)
-        if tag == "li" and tree.tags[parent] == TAG_CODES["ol"]:
+        if tag == "li" and tree.tags.item(parent) == TAG_CODES["ol"]:
             return Frame(element, "ol", parent, str(self._number(element, parent)))
         if tag == "li":
             return Frame(element, "ul", parent)
-        if names in self._notices:
-            kind = _NOTICE_BOX.search(names) and _NOTICE_KIND.search(names)
-            return Frame(element, "notice", element, kind[1].title() if kind else "")
+        if not _NOTICE_NAMES.isdisjoint(names := self._page.classes[element].split()):
+            return Frame(element, "notice", element, _name_kind(names))
         return Frame(element, "blockquote", element)
 
     def _number(self, item: int, group: int) -> int:
@@ -102,8 +104,10 @@ class FrameFinder:
         return self._numbers[item]
 
 
-def _is_notice(names: str) -> bool:
-    return bool(_NOTICE_BOX.search(names) or _NOTICE_KIND.search(names))
+def _name_kind(names: list[str]) -> str:
+    """A class such as `note` may mean anything, unless another one says that the box is a notice."""
+    kinds = filter(None, map(_NOTICE_KINDS.get, names))
+    return "" if _NOTICE_BOXES.isdisjoint(names) else next(kinds, "")
 
 
 def _read_number(value: str | None, default: int) -> int:

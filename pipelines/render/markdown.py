@@ -33,7 +33,9 @@ def render_markdown(outline: list[Part]) -> str:
         gap, opening = _enter(before, frames) if frames else ("\n\n", "")
         if was_paragraph and isinstance(content, Paragraph) and content.follows_break:
             gap = _HARD_BREAK
-        chunks += [gap, opening, body.replace("\n", "\n" + _indent(frames)) if frames else body]
+        if frames and "\n" in body:
+            body = body.replace("\n", "\n" + _indent(frames))
+        chunks += [gap, opening, body]
         before, was_paragraph = frames, is_paragraph
     return "".join(chunks[1:])
 
@@ -53,9 +55,10 @@ def guard_start(line: str) -> str:
 
 def _enter(before: tuple[Frame, ...], frames: tuple[Frame, ...]) -> tuple[str, str]:
     """The line ends after a part in the frames `before`, and the start of the next part's line."""
-    both = min(len(before), len(frames))
-    shared = next((depth for depth in range(both) if before[depth] != frames[depth]), both)
-    indent = _indent(frames[:shared])
+    shared, both = 0, min(len(before), len(frames))
+    while shared < both and before[shared] == frames[shared]:
+        shared += 1
+    indent = _indent(frames[:shared]) if shared else ""
     is_next_item = shared < both and before[shared].group == frames[shared].group and frames[shared].kind != "dd"
     return "\n" if is_next_item else f"\n{indent.rstrip()}\n", indent + "".join(map(_marker, frames[shared:]))
 
@@ -93,6 +96,8 @@ def _table(table: Table) -> str:
 
 def _inline(runs: list[Run], pipe: str = "|") -> str:
     """`pipe` is how that character is written in code and formulas, where only a table wants it escaped."""
+    if len(runs) == 1 and runs[0].style == PLAIN:
+        return escape(runs[0].text)
     out: list[str] = []
     for position, (text, style) in enumerate(runs):
         previous = out[-1][-1] if out else " "
@@ -126,6 +131,8 @@ def _literal(text: str, marks: int, previous: str, pipe: str) -> str:
 
 def _mark(text: str, marks: int, outside: str) -> str:
     """`outside` has the characters before and after the text."""
+    if not marks:
+        return text
     if marks & (Look.RAISED | Look.LOWERED):
         text = f"<sup>{text}</sup>" if marks & Look.RAISED else f"<sub>{text}</sub>"
     stars = "**" * bool(marks & BOLD) + "*" * bool(marks & ITALIC)
@@ -148,7 +155,8 @@ def _escape_one(match: re.Match[str]) -> str:
 
 
 def _ticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in _TICKS.findall(text))])
+    longest = max(map(len, _TICKS.findall(text))) if "`" in text else 0
+    return "`" * max(fewest, longest + 1)
 
 
 def _url(url: str) -> str:

@@ -88,5 +88,8 @@ def _locate(page: Page, main: int) -> MainBlock:
             steps.append(f"*[name()='{tag}'][{earlier + 1}]" if "'" not in tag else "*")
         else:
             steps.append(tag if tag in ("html", "body") else f"{tag}[{earlier + 1}]")
-    start, stop = page.offsets[[page.first_block[main], page.stop_block[main]]].tolist()
-    return MainBlock(xpath="/" + "/".join(reversed(steps)), start=start, length=stop - start - 1)
+    # Offsets count in the page's whole text, where a line end follows each block.
+    blocks = page.blocks_of(main)
+    start = sum(map(len, page.texts[: blocks.start])) + blocks.start
+    length = sum(map(len, page.texts[blocks.start : blocks.stop])) + len(blocks) - 1
+    return MainBlock(xpath="/" + "/".join(reversed(steps)), start=start, length=length)
