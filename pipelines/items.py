@@ -12,8 +12,8 @@ if TYPE_CHECKING:
 
     from mainblock.models.page.document import Document
 
-Survey = Callable[["Document", Callable[[], Record]], tuple[Record, bytes]]
-"""Runs in the pool. It looks at a tree before and after it calls the analysis, and adds findings to the record."""
+Survey = Callable[["Document"], Callable[[Record], bytes]]
+"""Runs in the pool. It reads a tree before the analysis, and returns what turns the record into the page's findings."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,9 +3,8 @@
 The analysis is imported inside the functions, so that only the pool's processes pay for loading it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import replace
-from functools import cache, partial
 from typing import NamedTuple
 
 from mainblock.models.errors import NoContent, PageError
@@ -14,6 +13,8 @@ from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
 from mainblock.pipelines.record import Record
 from mainblock.pipelines.store.rows import FAILED, NON_TOPIC, SKIPPED, TOPIC, Content, Visit, hash_body
+
+_GROUP_BYTES = 2**20  # of the pages whose trees are held at once, not counting the last
 
 
 class Question(NamedTuple):
@@ -29,19 +30,16 @@ class Result(NamedTuple):
     """What a page that is to wait tells of its site. Without one, the result is final."""
 
 
+Steps = Generator[int, None, Result]
+"""A page's work. It pauses between its steps, and says then how many bytes the page has."""
+
+
 def analyse_pages(options: Options, signature: str, questions: list[Question]) -> list[Result]:
     """One task of the pool: all of its pages' costly work, down to the JSON that the store keeps."""
     # Versions are compared by their text, even where the user wants other formats only.
     keeps_text = "text" in options.formats
     options = options if keeps_text else replace(options, formats=(*options.formats, "text"))
-    results = []
-    for question in questions:
-        try:
-            read = _read_document if question.page.is_document else _analyse_page
-            results.append(read(question, options, signature, keeps_text))
-        except PageError as error:
-            results.append(Result(visit_without_content(question.page, error)))
-    return results
+    return _run_in_step([_steps(question, options, signature, keeps_text) for question in questions])
 
 
 def learn(observations: Sequence[bytes], known: bytes | None) -> bytes | None:
@@ -50,7 +48,39 @@ def learn(observations: Sequence[bytes], known: bytes | None) -> bytes | None:
     return learn_template(observations, known)
 
 
-def _analyse_page(question: Question, options: Options, signature: str, keeps_text: bool) -> Result:
+def _run_in_step(pages: list[Steps]) -> list[Result]:
+    """Take a group of pages through each step together, so that the step's code stays in the processor's caches."""
+    results: dict[Steps, Result] = {}
+
+    def advance(page: Steps) -> int:
+        try:
+            return next(page)
+        except StopIteration as end:
+            results[page] = end.value
+            return 0
+
+    group, size = [], 0
+    for page in pages:
+        group.append(page)
+        size += advance(page)
+        if size >= _GROUP_BYTES or page is pages[-1]:
+            while group := [member for member in group if member not in results]:
+                for member in group:
+                    advance(member)
+            size = 0
+    return [results[page] for page in pages]
+
+
+def _steps(question: Question, options: Options, signature: str, keeps_text: bool) -> Steps:
+    try:
+        if question.page.is_document:
+            return _read_document(question, options, signature, keeps_text)
+        return (yield from _analyse_page(question, options, signature, keeps_text))
+    except PageError as error:
+        return Result(visit_without_content(question.page, error))
+
+
+def _analyse_page(question: Question, options: Options, signature: str, keeps_text: bool) -> Steps:
     from mainblock.models.page.document import parse
     from mainblock.models.site.template import read_template
     from mainblock.pipelines.analysis import examine, record_of
@@ -59,9 +89,13 @@ def _analyse_page(question: Question, options: Options, signature: str, keeps_te
     page, template, may_wait = question
     body = page.content()
     document = parse(body, page.url, page.content_type)
-    analyse = cache(partial(examine, document, options, read_template(template) if template else ()))
-    record, findings = (page.survey or _no_survey)(document, lambda: record_of(analyse(), options, page.fetched_at))
-    analysis = analyse()
+    findings_of = page.survey(document) if page.survey else None
+    yield len(body)
+    analysis = examine(document, options, read_template(template) if template else ())
+    yield len(body)
+    record = record_of(analysis, options, page.fetched_at)
+    yield len(body)
+    findings = findings_of(record) if findings_of else None
     if page.robots_headers:
         record["robots"] = read_marks([*record["robots"], *page.robots_headers])
     content = content_of(
@@ -76,10 +110,6 @@ def _analyse_page(question: Question, options: Options, signature: str, keeps_te
     )
     visit = replace(_visit_with(page, record, content), wall=analysis.verdict.wall)
     return Result(visit, analysis.observation() if may_wait else None)
-
-
-def _no_survey(_: object, analyse: Callable[[], Record]) -> tuple[Record, bytes | None]:
-    return analyse(), None
 
 
 def _read_document(question: Question, options: Options, signature: str, keeps_text: bool) -> Result:

@@ -33,7 +33,7 @@ def address_of(url: str) -> str:
     return unquote_to_bytes(url.partition("#")[0].encode(errors="replace")).decode("latin-1")
 
 
-def survey_links(document: "Document", analyse: Callable[[], Record]) -> tuple[Record, bytes]:
+def survey_links(document: "Document") -> Callable[[Record], bytes]:
     """A `FetchedPage.survey`. Any link that does not plainly lead to a page may lead to a document."""
     texts: dict[str, str] = {}
     for anchor in document.root.iter("a"):
@@ -41,7 +41,7 @@ def survey_links(document: "Document", analyse: Callable[[], Record]) -> tuple[R
         if not href.lower().endswith(_PAGE_ENDINGS) and (url := document.link(href)):
             text = " ".join("".join(anchor.itertext()).split()) or anchor.get("title", "")
             texts[address_of(url)] = texts.get(address_of(url)) or text[:_LONGEST_TEXT]
-    return analyse(), isal_zlib.compress(orjson.dumps(texts), 1)
+    return lambda _: isal_zlib.compress(orjson.dumps(texts), 1)
 
 
 def links_to(

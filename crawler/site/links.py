@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from lxml import etree
 
@@ -29,16 +29,19 @@ class Survey:
     refresh_header: str | None = None
     reads_documents: bool = False
 
-    def __call__(self, document: Document, analyse: Callable[[], Record]) -> tuple[Record, bytes]:
+    def __call__(self, document: Document) -> Callable[[Record], bytes]:
         findings = find_links(document, self.refresh_header)
         link_texts = _link_texts(document) if self.reads_documents else None
         title = next((element.text or "" for element in document.root.iter("title")), "")
-        record = analyse()
-        entries = [
-            (url, entry["published"], entry["title"]) for entry in record["entries"] if (url := clean_url(entry["url"]))
-        ]
-        findings = findings._replace(entries=entries, link_texts=link_texts, headers=self.headers)
-        return record, mark(findings, document, record, title).pack()
+        findings = findings._replace(link_texts=link_texts, headers=self.headers)
+        return partial(_complete, findings, document, title)
+
+
+def _complete(findings: Findings, document: Document, title: str, record: Record) -> bytes:
+    entries = [
+        (url, entry["published"], entry["title"]) for entry in record["entries"] if (url := clean_url(entry["url"]))
+    ]
+    return mark(findings._replace(entries=entries), document, record, title).pack()
 
 
 def find_links(document: Document, refresh_header: str | None = None) -> Findings:

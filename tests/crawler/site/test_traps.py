@@ -28,7 +28,7 @@ def crawl(start, page_at, most=3000, credit=CREDIT):
         seen.add(url)
         links, text, is_topic, *tables = page_at(path_of(url))
         record = blank_record(url) | {"is_topic": is_topic, "text": text, "tables": [{"rows": rows} for rows in tables]}
-        findings = Findings.unpack(Survey()(parse(listing(links, extra=text), url), record.copy)[1])
+        findings = Findings.unpack(Survey()(parse(listing(links, extra=text), url))(record))
         source = traps.learn(url, source, is_topic, findings)
         queue += [(link, source) for link in findings.links]
     return len(seen)
