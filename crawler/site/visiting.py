@@ -130,6 +130,8 @@ class Visitor:
         attempt.errand.tries_gate = attempt.host.may_be_gated(attempt.work.url)
         response = await self.asker.ask(attempt.errand)
         self.frontier.fetched(attempt.lease)
+        if not attempt.host.outage:
+            self.frontier.schedule.answering.add(attempt.host.name)
         reusable = attempt.errand.known if attempt.work is attempt.lease.work else None
         if response.status == NOT_MODIFIED and reusable:
             return await self._unchanged(attempt, reusable)
