@@ -6,12 +6,13 @@ import numpy as np
 
 from mainblock.models.metadata.author import read_author
 from mainblock.models.metadata.declared import Declared, read_declared
+from mainblock.models.metadata.headline import find_headline
 from mainblock.models.metadata.language import read_locale, sample_text
 from mainblock.models.metadata.pager import read_next_page
 from mainblock.models.metadata.places import Landmarks, Stretch, find_places
 from mainblock.models.metadata.poster import read_poster
 from mainblock.models.metadata.published import read_posted, read_published
-from mainblock.models.metadata.title import find_headline, read_title
+from mainblock.models.metadata.title import read_title
 from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page
 

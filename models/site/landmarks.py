@@ -6,10 +6,10 @@ import numpy as np
 
 from mainblock.models.features.structure import TAG_NAMES
 from mainblock.models.metadata.dates import find_dates
+from mainblock.models.metadata.headline import TITLE_CLASS
 from mainblock.models.metadata.places import MAX_LINE
 from mainblock.models.metadata.published import Kind, kind_of_date
 from mainblock.models.metadata.site import parts_of, words_of
-from mainblock.models.metadata.title import TITLE_CLASS
 from mainblock.models.page.tree import Bools, Floats, Ints
 from mainblock.models.site.keys import LINE_LETTERS
 from mainblock.models.site.observation import Observation

@@ -74,6 +74,26 @@ class TestTitle:
         declared, page = read_declared(document), walk(document)
         assert page.texts[find_headline(declared, page)] == TITLE
 
+    @pytest.mark.parametrize(
+        ("title", "masthead"),
+        [
+            ("Harbour Board: Repairs » Planks", "<h1>Harbour Board</h1>"),
+            ("Planks — Harbour Board 3.2 manual", '<h1><a href="../../index.html">Harbour Board 3.2 manual</a></h1>'),
+            ("Planks | Harbour Board", "<h1>Harbour Board</h1>"),
+        ],
+    )
+    def test_the_end_of_the_title_that_stands_above_the_menu_names_the_site(self, title, masthead):
+        html = article(head=f"<title>{title}</title>", before=masthead, headline="<h3>Planks</h3>")
+        assert read(html).title == "Planks"
+
+    def test_a_headline_may_link_to_its_own_index_page(self):
+        html = article(head="<title>Log</title>", headline=f'<h1><a href="index.html">{TITLE}</a></h1>')
+        assert read(html, f"{URL}/index.html").title == TITLE
+
+    def test_a_section_named_in_an_h1_gives_way_to_the_line_that_the_title_has(self):
+        menu, headline = '<ul><li><a href="/pier">North pier</a></ul>', f"<h1>North pier</h1><div>{TITLE}</div>"
+        assert read(article(head=f"<title>{TITLE}</title>", before=menu, headline=headline)).title == TITLE
+
     def test_a_kicker_inside_the_heading_is_left_out(self):
         headline = f"<h1><span>Harbour works</span> <span>{TITLE}</span></h1>"
         assert read(article(head=f"<title>{TITLE}</title>", headline=headline)).title == TITLE
