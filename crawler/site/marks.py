@@ -121,13 +121,13 @@ def _numbers(text: str, url: str) -> list[int]:
     """Only the figures are searched for dates and times, which is far quicker than searching the text."""
     if not (found := _FIGURE.findall(text)):
         return []
-    in_url = re.findall(r"\d+", path_of(url))
+    in_url = {*re.findall(r"\d+", path_of(url)), *_FIGURE.findall(path_of(url))}
     figures = _WITH_YEAR.sub("", _TIME.sub("", " ".join(found[:MOST_NUMBERS]))).split()
     numbers = [figure for figure in figures if len(figure) <= _LONGEST_FIGURE]
     if all(day in numbers for day in _END_OF_MONTH):  # a calendar's grid
         numbers = [number for number in numbers if not (number.isdigit() and int(number) <= _LAST_DAY)]
     numbers = ["" if number in in_url else number for number in numbers]
-    return _shared_out(numbers, min(len(numbers), NUMBER_HASHES))
+    return _shared_out(numbers, min(len(numbers), NUMBER_HASHES)) if any(numbers) else []
 
 
 def _figures(record: Record) -> list[int]:

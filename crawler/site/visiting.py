@@ -279,7 +279,7 @@ class Visitor:
             raise _PutBack
         if work.kind == START and end.cause not in (REDIRECTED, SESSION_URL):
             self.onward.note_start(work.url, None if end.cause == SITEMAP else end.cause)
-        visit = visit_of(work, FAILED if isinstance(end, Failure) else SKIPPED, end.cause, end.detail)
+        visit = visit_of(attempt.lease.work, FAILED if isinstance(end, Failure) else SKIPPED, end.cause, end.detail)
         logger.debug("%s %s: %s", visit.outcome.title(), visit.url, visit.cause)
         return replace(visit, status=status, target=target)
 

@@ -84,7 +84,7 @@ def test_redirects_cookies_and_a_meta_refresh_lead_to_the_page(user, serve):
 
 @pytest.mark.parametrize(
     ("path", "cause"),
-    [("/secret", "denied by robots.txt"), ("/gone", "status 404"), ("/file", "not HTML"), ("/deep", "nested")],
+    [("/secret", "denied by robots.txt"), ("/gone", "status 404"), ("/file", "a document"), ("/deep", "nested")],
 )
 def test_a_url_without_a_page_is_one_line(user, serve, path, cause):
     pages = {"/secret": article(1), "/file": Reply("%PDF-", content_type="application/pdf"), "/deep": "<div>" * 3000}
