@@ -29,7 +29,17 @@ _HAN_DATE = re.compile(
 )
 _HAN_DIGITS = str.maketrans("〇○零ＯO元一二三四五六七八九", "000001123456789")
 _ERAS = {"民國": 1911, "民国": 1911, "令和": 2018, "平成": 1988}
-_BUDDHIST_ERA = 543
+_BUDDHIST_ERA, _BUDDHIST_YEARS = 543, range(2531, 2640)
+_YEARS = range(1901, 2100)
+_LAST_SHORT_YEAR = 60  # 61 is 1961
+_MONTHS = 12
+_DATE_LETTERS = 26  # before the year
+_MOST_VALUE_LETTERS = 100
+_EITHER_ORDER = ("", "en", "en-ca")  # the locales in which 01/02 may start with the day or the month
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_WEEKDAY = re.compile(rf"\b({'|'.join(_WEEKDAYS)})[a-z]*[.,]? $")
+_WEEKDAY_LETTERS = len("Wednesday, ")
+_CLOCK_BEFORE_YEAR = re.compile(r" \d\d:\d\d:\d\d(?: [A-Z]{3,4}| [+-]\d{4})?(?= \d{4}$)")
 _URL_DATE = re.compile(r"[/_t-]((?:19|20)\d\d)(?:[/_-](\d\d?)[/_-](\d\d?)|[/-]?(\d\d)/?(\d\d))(?=[/_.-]|$)")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?\d{4}(?:\d\d)?(?!\d)|$)")
 _TIMESTAMP = re.compile(r"(1\d{9})(?:\d{3})?")
@@ -54,13 +64,13 @@ def find_dates(text: str, locale: str = "") -> Iterator[FoundDate]:
 
 def read_date(value: str, locale: str = "") -> str | None:
     """The date in a value written for machines, such as a meta tag's, where bare digits are a date too."""
-    value = value.strip()[:100]
+    value = value.strip()[:_MOST_VALUE_LETTERS]
     if compact := _COMPACT.match(value):
         return _iso(*map(int, compact.groups()))
     if timestamp := _TIMESTAMP.fullmatch(value):
         return datetime.fromtimestamp(int(timestamp[1]), UTC).date().isoformat()
     # The year comes last in the output of ctime: Tue Mar 18 10:30:00 CST 2025.
-    value = re.sub(r" \d\d:\d\d:\d\d(?: [A-Z]{3,4}| [+-]\d{4})?(?= \d{4}$)", "", value)
+    value = _CLOCK_BEFORE_YEAR.sub("", value)
     return next((found.iso for found in find_dates(value, locale)), None)
 
 
@@ -72,14 +82,15 @@ def date_in_path(url: str) -> str | None:
 
 def _around_year(text: str, match: re.Match[str], locale: str) -> FoundDate | None:
     year, (start, end) = int(match[0]), match.span()
-    if 2530 < year < 2640:
+    if year in _BUDDHIST_YEARS:
         year -= _BUDDHIST_ERA
-    if not 1900 < year < 2100:
+    if year not in _YEARS:
         return None
     if (after := _AFTER_YEAR[0].match(text, end)) and (iso := _from_parts(year, after, locale)):
         return FoundDate(iso, start, after.end())
     for pattern in _BEFORE_YEAR:
-        if (before := pattern.search(text, max(0, start - 26), start)) and (iso := _from_parts(year, before, locale)):
+        before = pattern.search(text, max(0, start - _DATE_LETTERS), start)
+        if before and (iso := _from_parts(year, before, locale)):
             return FoundDate(iso, before.start(), end)
     if (after := _AFTER_YEAR[1].match(text, end)) and (iso := _from_parts(year, after, locale)):
         return FoundDate(iso, start, after.end())
@@ -95,8 +106,8 @@ def _without_full_year(text: str, locale: str) -> Iterator[FoundDate]:
     elif not locale.startswith(("zh", "ja", "ko")):  # There 25-03-18 starts with the year, or does not.
         for match in _SHORT_YEAR.finditer(text):
             is_version = match["mark"] == "." and len(match[0]) < len("dd.mm.yy")
-            year = int(match[4])
-            if not is_version and (iso := _from_parts(year + (1900 if year > 60 else 2000), match, locale)):
+            century = 1900 if int(match[4]) > _LAST_SHORT_YEAR else 2000
+            if not is_version and (iso := _from_parts(century + int(match[4]), match, locale)):
                 yield FoundDate(iso, *match.span())
 
 
@@ -108,13 +119,24 @@ def _from_parts(year: int, match: re.Match[str], locale: str) -> str | None:
     month = int(parts["month"])
     if "mark" not in parts:
         return _iso(year, month, day)
-    if month > 12:
+    if month > _MONTHS:
         return _iso(year, day, month)
-    if day > 12 or day == month or parts["mark"] == ".":
+    if day > _MONTHS or day == month or parts["mark"] == ".":
         return _iso(year, month, day)
     if locale.lower() == "en-us":
         return _iso(year, day, month)
-    return None if locale.lower() in ("", "en", "en-ca") else _iso(year, month, day)
+    if locale.lower() in _EITHER_ORDER:
+        return _by_weekday(match, [_iso(year, month, day), _iso(year, day, month)])
+    return _iso(year, month, day)
+
+
+def _by_weekday(match: re.Match[str], readings: list[str | None]) -> str | None:
+    """The one reading that falls on the weekday named before it, as in "Wed, 07/08/2013"."""
+    named = _WEEKDAY.search(match.string, max(0, match.start() - _WEEKDAY_LETTERS), match.start())
+    if not named:
+        return None
+    fitting = [iso for iso in readings if iso and _WEEKDAYS[date.fromisoformat(iso).weekday()] == named[1]]
+    return fitting[0] if len(fitting) == 1 else None
 
 
 def _month_number(name: str, locale: str) -> int:
@@ -144,4 +166,4 @@ def _iso(year: int, month: int, day: int) -> str | None:
     except ValueError:
         return None
     # The start of Unix time is what software prints for a date that it lacks.
-    return iso if 1900 < year < 2100 and iso not in ("1970-01-01", "1969-12-31") else None
+    return iso if year in _YEARS and iso not in ("1970-01-01", "1969-12-31") else None

@@ -140,7 +140,7 @@ class _Judge:
         """Whether a title opens with a line from above this block, as in "Site: Section » Topic"."""
         page = self._page
         above = [echo for echo in self._echoes if echo < block and parts[0].startswith(page.texts[echo])]
-        return any(self._is_masthead(page.texts[echo], echo) for echo in above)
+        return any(_is_home_link(page, echo) or self._is_masthead(page.texts[echo], echo) for echo in above)
 
     def _place_score(self, block: int) -> float:
         """A headline has running text soon after it, and little before it."""
@@ -197,14 +197,22 @@ def _markup_score(page: Page, block: int, element: int) -> float:
     tree = page.tree
     names = f"{page.classes[element]} {page.classes[tree.parent[element]]} {tree.elements[element].get(b'id')}".lower()
     score = _NAMED_TITLE * bool(TITLE_CLASS.search(names)) - _NAMED_SITE * bool(_SITE_CLASS.search(names))
+    if any(_IS_MENU[tree.tags[one]] or page.hidden[one] for one in _around(page, block)):
+        score -= _IN_MENU
+    return score - _SITE_NAME * _is_home_link(page, block)
+
+
+def _around(page: Page, block: int) -> list[int]:
+    """The closest elements around a block's text."""
     around = [page.leaf.item(block)]
     for _ in range(_MOST_ANCESTORS):
-        around.append(tree.parent.item(around[-1]))
-    if any(_IS_MENU[tree.tags[one]] or page.hidden[one] for one in around):
-        score -= _IN_MENU
-    if any(_leads_home(page, href) for one in around if (href := page.hrefs.get(one))):
-        score -= _SITE_NAME
-    return score
+        around.append(page.tree.parent.item(around[-1]))
+    return around
+
+
+def _is_home_link(page: Page, block: int) -> bool:
+    hrefs = map(page.hrefs.get, _around(page, block)) if page.link_share[block] else ()
+    return any(_leads_home(page, href) for href in hrefs if href)
 
 
 def _leads_home(page: Page, href: str) -> bool:

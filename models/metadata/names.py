@@ -7,20 +7,27 @@ from mainblock.models.metadata.dates import find_dates
 from mainblock.models.page.characters import is_han
 from mainblock.models.words import any_of, phrases
 
-MAX_LENGTH = 400
+_MOST_BYLINE_LETTERS = 400
+_MOST_NAME_LETTERS, _MOST_NAME_WORDS = 60, 6
+_MOST_OFFICE_LETTERS = 100
+_MOST_PERSON_WORDS, _MOST_BARE_WORDS = 5, 3
+_MOST_HAN_LETTERS, _MOST_CASELESS_LETTERS = 4, 30  # of a person's name
 _NO_NAME = re.compile(r"https?:|www\.|[{}<>=@?!。，“”\"]|^[\W\d]*$")
 _REMARK = re.compile(r" ?\([^()]*\)|（[^（）]*）| [^\s@]*@\S+")
 _END = re.compile(r"\s[-–—]\s|[|｜•·⋅»\[\]【】()（）]|\s\d|\s(?:图|摄|攝|文)[/／]|\d{4}[-/.年]|(?<!\S)[^\s:：]*[:：]")
 _REPORTERS = re.compile(r"[(（][^()（）]{0,12}(?:记者|記者)[ :：]?([^()（）]{2,30})[)）]")
 _REPORTER = re.compile("^.{0,6}(?:记者|記者|通讯员) ?(?=..)| (?:通讯员|实习生|报道).*| ?기자$")
 _LABEL_SIGN = re.compile("[:：/／|｜丨者员]")
+_WEEKDAY_AT_END = re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\W*$")
 _TRIM = " \t,;:：-–—|/·•*、，"
 
 
 @cache
 def _label() -> re.Pattern[str]:
     """A word like "by" is a label where a phrase starts; one like "text" only with its colon."""
-    opening = r"(?:^|(?<=[\t|•·,\d—–-])|(?<=[|•·,—–-] )|(?<=\d\d )|(?<=\d [ap]m ))"
+    after_mark = r"^|(?<=[\t|•·,\d—–-])|(?<=[|•·,—–-] )|(?<=\d\d )"
+    after_time = r"(?<=\d)(?::\d\d| ?[ap]\.?m\.?)+ (?:[a-z]{1,3}t |utc |uhr )?"
+    opening = f"(?:{after_mark}|{after_time})"
     return re.compile(
         rf"{opening}(?:{any_of('by')})[\s:：]+"
         rf"|(?<![^\W\d])(?:{any_of('author')})(?:\s*[:：]\s*|\s*[/／|｜丨]\s*(?=[^ -~]))"
@@ -75,15 +82,16 @@ def read_declared_names(value: str) -> list[str]:
     parts = _joint().split(value)
     if len(parts) > 1 and not all(map(is_person, parts)):
         parts = [_before_role(part) for part in value.split(";")]
-    names = [name for part in parts if 1 < len(name := part.strip(_TRIM)) < 100 and not _NO_NAME.search(name)]
+    names = [part.strip(_TRIM) for part in parts]
+    names = [name for name in names if 1 < len(name) < _MOST_OFFICE_LETTERS and not _NO_NAME.search(name)]
     return _spread([name for name in names if name.lower() not in phrases("no name") and ":" not in name])
 
 
 def read_names(text: str) -> list[str]:
     """The names that a byline starts with."""
-    text = _without_label(text[:MAX_LENGTH].strip(_TRIM))
+    text = _without_label(text[:_MOST_BYLINE_LETTERS].strip(_TRIM))
     if date := next(find_dates(text.replace("\t", " ")), None):
-        text = text[: date.start]
+        text = _WEEKDAY_AT_END.sub("", text[: date.start])
     text = _END.split(_ending().split(_REMARK.sub("", text), 1)[0], 1)[0]
     names: list[str] = []
     is_more = is_person
@@ -107,17 +115,18 @@ def is_person(name: str) -> bool:
     if not name[:1].isalpha():
         return False
     if not name.isascii() and name.lower() == name.upper():  # A script without capitals.
-        return _is_name(name) and len(name) <= (4 if is_han(name[0]) and "·" not in name else 30)
+        is_chinese = is_han(name[0]) and "·" not in name
+        return _is_name(name) and len(name) <= (_MOST_HAN_LETTERS if is_chinese else _MOST_CASELESS_LETTERS)
     has_acronym = not name.isupper() and any(word.isupper() and len(word) > 2 for word in words)
-    return (
-        1 < len(words) < 6 and _is_name(name) and phrases("role").isdisjoint(map(str.lower, words)) and not has_acronym
-    )
+    has_role = not phrases("role").isdisjoint(map(str.lower, words))
+    return 1 < len(words) <= _MOST_PERSON_WORDS and not (has_acronym or has_role) and _is_name(name)
 
 
 def is_known_person(name: str) -> bool:
     """Whether it is a name even with no label or markup to say so."""
     words = name.removeprefix("Dr. ").split()
-    return 1 < len(words) < 4 and words[0].lower() in phrases("given name") and is_person(name) and "'s" not in name
+    has_given_name = 1 < len(words) <= _MOST_BARE_WORDS and words[0].lower() in phrases("given name")
+    return has_given_name and is_person(name) and "'s" not in name
 
 
 def is_other_word(text: str) -> bool:
@@ -127,7 +136,8 @@ def is_other_word(text: str) -> bool:
 
 def _is_name(name: str) -> bool:
     words = name.split()
-    if not 1 < len(name) <= 60 or len(words) > 6 or is_other_word(name) or _NO_NAME.search(name):
+    has_size = 1 < len(name) <= _MOST_NAME_LETTERS and len(words) <= _MOST_NAME_WORDS
+    if not has_size or is_other_word(name) or _NO_NAME.search(name):
         return False
     return len(words) == 1 or not any(word.islower() and word not in phrases("name particle") for word in words)
 
@@ -145,7 +155,7 @@ def _spread(names: list[str]) -> list[str]:
 
 
 def _is_han_name(word: str) -> bool:
-    return 1 < len(word) < 4 and all(map(is_han, word))
+    return 1 < len(word) < _MOST_HAN_LETTERS and all(map(is_han, word))
 
 
 def _without_label(text: str) -> str:

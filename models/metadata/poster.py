@@ -1,16 +1,51 @@
-"""Who wrote a forum post or a comment."""
+"""Who wrote each post of a thread, or each comment, and when."""
 
 from mainblock.models.metadata.dates import find_dates
 from mainblock.models.metadata.markup import author_elements
 from mainblock.models.metadata.names import after_label, is_other_word
 from mainblock.models.metadata.places import Stretch, text_of
+from mainblock.models.metadata.published import read_posted
 from mainblock.models.page.tree import TAG_CODES
+from mainblock.models.page.walk import Page
 from mainblock.models.words import phrases
 
 _LINK = TAG_CODES["a"]
+_HEAD_BLOCKS = 3  # that are searched above a post for its date
+_MOST_LETTERS, _MOST_WORDS = 40, 4  # of a user's name
+
+Byline = tuple[str | None, str | None]
 
 
-def read_poster(before: Stretch, after: Stretch) -> str | None:
+def read_bylines(page: Page, posts: list[tuple[range, range]]) -> list[Byline]:
+    """The author and the date of each post. A post is given as all of its blocks, and those of its text."""
+    bylines: list[Byline] = []
+    has_heads, previous_stop = True, 0
+    for span, body in posts:
+        before, after = Stretch(page, range(span.start, body.start)), Stretch(page, range(body.stop, span.stop))
+        published = read_posted(before, after)
+        # A forum laid out as a table may give the name and the date a row of their own, above the post's row.
+        # If its first post has no such row, a date between two posts may be the earlier one's.
+        if has_heads and not published:
+            start, published = _read_head(page, range(max(previous_stop, span.start - _HEAD_BLOCKS), span.start), body)
+            before = Stretch(page, range(start, body.start))
+            has_heads = bool(published or bylines)
+        bylines.append((_read_poster(before, after), published))
+        previous_stop = span.stop
+    return bylines
+
+
+def _read_head(page: Page, above: range, body: range) -> tuple[int, str | None]:
+    """Where the row with a post's date starts, and that date. Without one, the post starts after `above`."""
+    tree, nothing = page.tree, Stretch(page, range(0))
+    for block in reversed(above):
+        if published := read_posted(Stretch(page, range(block, block + 1)), nothing):
+            shared = tree.common_ancestor(page.box[block - 1], page.box[block]) if block > above.start else 0
+            is_one_row = page.stop_block[shared] <= body.start
+            return (block - 1 if is_one_row else block), published
+    return above.stop, None
+
+
+def _read_poster(before: Stretch, after: Stretch) -> str | None:
     """A user's name may be any word, so it is taken as it stands, from the markup or else from its place."""
     page = before.page
     for stretch in (before, after):
@@ -39,5 +74,6 @@ def _user_name(text: str) -> str | None:
     while words and words[-1].lower() in phrases("after name"):
         words.pop()
     name = " ".join(words)
-    has_shape = 1 < len(name) <= 40 and len(words) <= 4 and any(map(str.isalpha, name)) and ": " not in name
+    has_size = 1 < len(name) <= _MOST_LETTERS and len(words) <= _MOST_WORDS
+    has_shape = has_size and any(map(str.isalpha, name)) and ": " not in name
     return name if has_shape and not is_other_word(name) else None

@@ -11,11 +11,20 @@ import numpy as np
 
 from mainblock.models.metadata.dates import FoundDate, date_in_path, find_dates, read_date
 from mainblock.models.metadata.declared import Declared
-from mainblock.models.metadata.places import MAX_LINE, Places, Stretch, block_at, is_fact_box, is_own
+from mainblock.models.metadata.places import (
+    MAX_BLOCKS,
+    MAX_LINE,
+    Places,
+    Stretch,
+    block_at,
+    is_fact_box,
+    is_own,
+    line_of,
+)
 from mainblock.models.page.characters import Character
 from mainblock.models.page.tree import TAG_CODES, tag_set
 from mainblock.models.page.walk import Page
-from mainblock.models.words import any_of
+from mainblock.models.words import any_of, phrases
 
 _DATE_WORDS = ("date", "datum", "time", "publish", "posted")
 _DATE_ATTRIBUTES = (b"datetime", b"content", b"title", b"data-time", b"data-timestamp", b"data-date")
@@ -24,6 +33,13 @@ _IS_SPAN = tag_set("span")
 _DATELINE_END = re.compile(r"\)?\s?[-–—|:.)/]\s")
 _BEFORE_THE_WEB = "1990"
 _MAX_FAR_BLOCKS = 60
+_NEAR_BLOCKS = 6  # below the headline
+_FEWEST_DIGITS, _FEWEST_FAR_DIGITS = 4, 5
+_LABEL_LETTERS, _LABEL_REACH = 25, 32  # a label's length, and how far before its date it may start
+_DATELINE_LETTERS, _PLACE_LETTERS = 60, 25
+_MENU_LINKS = 3
+_SENTENCE_WORDS, _ENDED_SENTENCE_WORDS, _SENTENCE_OPENING = 7, 4, 3  # in lower case
+_REMARK = re.compile(r"\([^()]*\)?")
 
 
 class Kind(IntEnum):
@@ -59,7 +75,7 @@ def read_posted(before: Stretch, after: Stretch) -> str | None:
 
 def _correct(stated: str, declared: Declared, page: Page, places: Places, locale: str) -> str:
     """Machines may be told the day in UTC, or the day on which the site was last built. Readers get the real one."""
-    near = [shown for shown in _in_text(Stretch(page, places.below.blocks[:6]), locale) if shown.kind < Kind.UPDATED]
+    near = [shown for shown in _in_text(places.below.opening(_NEAR_BLOCKS), locale) if shown.kind < Kind.UPDATED]
     if any(shown.iso == stated for shown in near):
         return stated
     changed = set(_read(declared.modified, locale))
@@ -79,7 +95,12 @@ def _undeclared(declared: Declared, page: Page, places: Places, locale: str) -> 
         return next((shown.iso for shown in ranked if shown.is_sure or is_own(page, places, shown.block)), None)
 
     yield first(_shown(places.usual, locale))
-    yield first(_shown(places.below, locale))
+    below = list(_shown(places.below, locale))
+    yield first(shown for shown in below if shown.kind == Kind.PUBLISHED)
+    # A date that is said to be the publication's beats a bare one, such as the day on which a notice was signed.
+    facts = (shown for shown in _in_text(places.facts, locale) if shown.kind == Kind.PUBLISHED)
+    yield first(shown for shown in facts if not _has_menu_before_headline(page, shown, places))
+    yield first(below)
     yield first(shown for shown in _shown(places.above, locale) if _is_with_headline(page, shown, places))
     yield date_in_path(declared.url)
     yield from _read(declared.dated, locale)
@@ -102,24 +123,25 @@ def _shown(stretch: Stretch, locale: str) -> Iterator[Shown]:
     found = list(_in_text(stretch, locale))
     yield from found
     dated = {shown.block for shown in found}
-    vague = (
-        []
-        if found
-        else [at for at in stretch.with_tag(_IS_SPAN) if page.tree.elements[at].get(b"title", "")[:1].isdigit()]
-    )
+    spans = [] if found else stretch.with_tag(_IS_SPAN)
+    vague = [span for span in spans if page.tree.elements[span].get(b"title", "")[:1].isdigit()]
     for index in sorted({*stretch.with_tag(_IS_TIME), *stretch.with_class(_DATE_WORDS), *vague}):
+        if (block := block_at(page, index)) in dated:
+            continue
         element = page.tree.elements[index]
         values = (read_date(value, locale) for name in _DATE_ATTRIBUTES if (value := element.get(name)))
-        if (block := block_at(page, index)) not in dated and (iso := next(filter(None, values), None)):
-            yield Shown(_kind(f"{element.get('itemprop')} {page.texts[block][:25]}"), block, index, iso)
+        if iso := next(filter(None, values), None):
+            yield Shown(_kind(f"{element.get('itemprop')} {page.texts[block][:_LABEL_LETTERS]}"), block, index, iso)
 
 
 def _in_text(stretch: Stretch, locale: str) -> Iterator[Shown]:
     page = stretch.page
-    for block, line in stretch.lines:
-        if page.characters[block, Character.DIGIT] < 4 and "年" not in line:
+    blocks = stretch.blocks[:MAX_BLOCKS]
+    for block, digits in enumerate(page.characters[blocks.start : blocks.stop, Character.DIGIT].tolist(), blocks.start):
+        text = page.texts[block]
+        if len(text) > MAX_LINE or (digits < _FEWEST_DIGITS and "年" not in text):
             continue
-        line, start = line.replace("\t", " "), 0
+        line, start = line_of(page, block).replace("\t", " "), 0
         for found in find_dates(line, locale):
             label = line[start : found.start]
             if not found.start and block and _is_label(page, block - 1):
@@ -131,29 +153,28 @@ def _in_text(stretch: Stretch, locale: str) -> Iterator[Shown]:
 def kind_of_date(line: str, found: FoundDate, label: str | None = None) -> Kind:
     """What the words before a date say of it. One amid a sentence belongs to the story, unless they say otherwise."""
     kind = _kind(line[: found.start] if label is None else label)
-    is_in_story = found.iso < _BEFORE_THE_WEB or _is_sentence(line)
+    is_in_story = found.iso < _BEFORE_THE_WEB or is_sentence(line)
     return Kind.OTHER if kind == Kind.UNLABELLED and is_in_story else kind
 
 
 def _datelines(below: Stretch, locale: str) -> Iterator[Shown]:
     """A date that opens the headline or the text and is set off from it: "Berlin, 18 March 2025 – The ..."."""
     page = below.page
-    for block in range(max(0, below.blocks.start - 1), below.blocks.stop)[:6]:
-        text = page.texts[block][:60]
+    for block in range(max(0, below.blocks.start - 1), below.blocks.stop)[:_NEAR_BLOCKS]:
+        text = page.texts[block][:_DATELINE_LETTERS]
         for found in find_dates(text, locale):
             opening = text[: found.start].rstrip()
             is_set_off = _DATELINE_END.match(text, found.end) or (block < below.blocks.start and not opening)
-            if (
-                is_set_off
-                and len(opening) < 25
-                and (not opening or opening[-1] in ",(/|" or "|" in text[found.end :][:2])
-            ):
+            follows_place = not opening or opening[-1] in ",(/|" or "|" in text[found.end :][:2]
+            is_place = len(opening) < _PLACE_LETTERS and sum(map(str.islower, opening.split())) < _SENTENCE_OPENING
+            if is_set_off and follows_place and is_place:
                 yield Shown(Kind.UNLABELLED, block, int(page.leaf[block]), found.iso)
 
 
 def _far(page: Page, places: Places, locale: str) -> Iterator[Shown]:
     """Anywhere else, a date counts if it is said or marked to be one, and is the only such."""
-    is_line = (page.characters[:, Character.DIGIT] >= 5) & (page.length < MAX_LINE) & (page.link_share < 1)
+    has_digits = page.characters[:, Character.DIGIT] >= _FEWEST_FAR_DIGITS
+    is_line = has_digits & (page.length < MAX_LINE) & (page.link_share < 1)
     found: list[Shown] = []
     for block in np.flatnonzero(is_line)[:_MAX_FAR_BLOCKS].tolist() if places.anchors else []:
         if next(find_dates(page.texts[block], locale), None):
@@ -173,23 +194,31 @@ def _is_with_headline(page: Page, shown: Shown, places: Places) -> bool:
         return True
     shared = page.tree.common_ancestor(shown.element, places.anchors[0])
     is_whole_page = page.first_block[shared] == 0 and page.stop_block[shared] == len(page.texts)
-    has_menu_between = page.links[shown.block + 1 : places.above.blocks.stop].sum() > 2
-    return not has_menu_between and (not is_whole_page or page.tree.tags[shared] == TAG_CODES["article"])
+    is_together = not is_whole_page or page.tree.tags[shared] == TAG_CODES["article"]
+    return is_together and not _has_menu_before_headline(page, shown, places)
+
+
+def _has_menu_before_headline(page: Page, shown: Shown, places: Places) -> bool:
+    return bool(page.links[shown.block + 1 : places.above.blocks.stop].sum() >= _MENU_LINKS)
 
 
 def _is_label(page: Page, block: int) -> bool:
-    return bool(page.length[block] < 25 and not page.links[block] and not page.characters[block, Character.DIGIT])
+    is_short = page.length[block] < _LABEL_LETTERS
+    return bool(is_short and not page.links[block] and not page.characters[block, Character.DIGIT])
 
 
-def _is_sentence(line: str) -> bool:
+def is_sentence(line: str) -> bool:
     if "。" in line or line.count("，") > 1:
         return True
-    return sum(word.islower() for word in line.partition("(")[0].split()) >= (4 if line.endswith((".", ":")) else 7)
+    words = [word for word in _REMARK.sub("", line).split() if word.islower()]
+    if line.endswith(":"):  # as a comment's "Oona on 9 March 2025 at 1:56 pm said:" does
+        words = [word for word in words if word not in phrases("around a date")]
+    return len(words) >= (_ENDED_SENTENCE_WORDS if line.endswith((".", ":")) else _SENTENCE_WORDS)
 
 
 def _kind(label: str) -> Kind:
     """What the last telling word before a date says of it."""
-    matches = list(_labels().finditer(label[-32:].lower()))
+    matches = list(_labels().finditer(label[-_LABEL_REACH:].lower()))
     return Kind[matches[-1].lastgroup or ""] if matches else Kind.UNLABELLED
 
 
@@ -201,6 +230,5 @@ def _labels() -> re.Pattern[str]:
 
 
 def _is_marked(page: Page, element: int) -> bool:
-    return page.tree.tags[element] == TAG_CODES["time"] or any(
-        word in page.classes[element].lower() for word in _DATE_WORDS
-    )
+    classes = page.classes[element].lower()
+    return page.tree.tags[element] == TAG_CODES["time"] or any(word in classes for word in _DATE_WORDS)

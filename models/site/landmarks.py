@@ -20,7 +20,9 @@ _IN_TITLE, _CHOSEN_ALONE, _NAMED_TITLE, _LINKED, _IN_BODY, _NEAR_BODY = 1.0, 0.5
 _LEAST_SCORE = 0.5
 _BLOCKS_BEFORE_BODY = 12
 _BYLINE_BEFORE, _BYLINE_AFTER = 4, 30  # blocks around the headline
-_AFTER_BODY = 6
+_INTO_BODY, _AFTER_BODY = 3, 6
+_LABEL_LETTERS = 25
+_AGREEING_SHARE = 1 / 3
 
 
 def find_site_names(sample: list[Observation]) -> list[str]:
@@ -62,16 +64,29 @@ def vote_for_byline(page: Observation, is_own: Bools, sure: Floats, headline: in
         return None
     top = int(body[0]) if headline is None else headline
     place = np.arange(len(sure))
-    is_above = (place >= top - _BYLINE_BEFORE) & (place < min(top + _BYLINE_AFTER, max(top, body[0]) + 3))
+    stop = min(top + _BYLINE_AFTER, max(top, body[0]) + _INTO_BODY)
+    is_above = (place >= top - _BYLINE_BEFORE) & (place < stop)
     is_below = (place > body[-1]) & (place <= body[-1] + _AFTER_BODY)
     is_line = is_own & (page.length < MAX_LINE) & (place != headline)
-    for block in sorted(
-        _first_of_each_path(page, is_line & (is_above | is_below)).tolist(), key=lambda at: abs(at - top - 0.4)
-    ):
-        text = page.texts[block]
-        if (found := next(find_dates(text), None)) and kind_of_date(text, found) < Kind.UPDATED:
-            return int(block)
-    return None
+    dated = [(_kind(page, block), block) for block in np.flatnonzero(is_line & (is_above | is_below)).tolist()]
+    # A date that is said to be the publication's wins, then the closest, and of two as close the one below.
+    ranked = [(kind, abs(block - top), block < top, block) for kind, block in dated if kind < Kind.UPDATED]
+    if not ranked:
+        return None
+    # A template knows a line only as the first with its path, and a table of facts has many lines with one path.
+    firsts = _first_of_each_path(page, is_line).tolist()
+    best_kind = min(ranked)[0]
+    return next((block for kind, *_, block in sorted(ranked) if kind == best_kind and block in firsts), None)
+
+
+def _kind(page: Observation, block: int) -> Kind:
+    """Of a line's first date. Its label may be the line before it."""
+    text = page.texts[block]
+    if not (found := next(find_dates(text), None)):
+        return Kind.OTHER
+    previous = page.texts[block - 1] if block else ""
+    has_label_above = not found.start and len(previous) < _LABEL_LETTERS and not any(map(str.isdigit, previous))
+    return kind_of_date(text, found, previous if has_label_above else None)
 
 
 def _first_of_each_path(page: Observation, wanted: Bools) -> Ints:
@@ -87,4 +102,4 @@ def _letters(text: str) -> str:
 def _agrees(text: str, title: str) -> bool:
     """Either may have a little more than the other, such as a section's name or a number."""
     shorter, longer = sorted((text, title), key=len)
-    return shorter in longer and 3 * len(shorter) > len(longer)
+    return shorter in longer and len(shorter) > _AGREEING_SHARE * len(longer)

@@ -7,7 +7,7 @@ from mainblock.models.content.entries import find_entries
 from mainblock.models.content.extraction import Extraction
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.models.content.media import find_attachments, find_images
-from mainblock.models.metadata import Declared, read_byline, read_metadata
+from mainblock.models.metadata import Declared, read_bylines, read_metadata
 from mainblock.models.page.tables import read_grids
 from mainblock.models.page.tree import Bools
 from mainblock.models.page.walk import Page
@@ -47,11 +47,13 @@ def build_record(
 
 def _add_metadata(record: Record, page: Page, declared: Declared, extraction: Extraction) -> None:
     record.update(vars(read_metadata(declared, page, extraction.kept, extraction.landmarks)))  # type: ignore[typeddict-item]
-    for post, text in extraction.posts:
-        author, published = read_byline(page, post.span.start, post.span.stop, post.body)
+    bylines = read_bylines(page, [(post.span, post.body) for post, _ in extraction.posts])
+    for (_, text), (author, published) in zip(extraction.posts, bylines, strict=True):
         record["posts"].append(Post(text=text, author=author, published=published))
     if extraction.kind == "forum" and record["posts"]:
-        record["author"] = record["author"] or record["posts"][0]["author"]
+        # What looks like a byline above a thread is often a rank or a link to the list of members.
+        authors = [record["author"], record["posts"][0]["author"]]
+        record["author"] = next(filter(None, authors if declared.authors else reversed(authors)), None)
         record["published"] = record["published"] or record["posts"][0]["published"]
     # Text that nobody signed, in a box for comments, is the box's own: its rules, or an invitation to write.
     if extraction.kind != "forum" and not any(post["author"] or post["published"] for post in record["posts"]):

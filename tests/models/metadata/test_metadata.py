@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mainblock.models.metadata import Landmarks, find_headline, read_byline, read_declared, read_metadata
+from mainblock.models.metadata import Landmarks, find_headline, read_bylines, read_declared, read_metadata
 from mainblock.models.page.document import parse
 from mainblock.models.page.walk import walk
 
@@ -252,7 +252,77 @@ def test_a_post_has_its_own_author_and_date(before, after, expected):
     text = 'Ask <a href="/u/9">oona</a>, who was there on 2024-01-20.'
     page = walk(parse(f"<div>{before}</div><div>{text}</div><div>{after}</div>", URL))
     body = next(block for block, line in enumerate(page.texts) if line.startswith("Ask"))
-    assert read_byline(page, 0, len(page.texts), range(body, body + 1)) == expected
+    assert read_bylines(page, [(range(len(page.texts)), range(body, body + 1))]) == [expected]
+
+
+def test_a_posts_name_and_date_may_have_a_row_of_their_own_above_it():
+    rows = "".join(
+        f"<tr><td><b>{name}</b><td>Verfasst am: {day}.03.2025<tr><td>Leser<br>Anmeldungsdatum: 01.06.2005<td>{ENGLISH}"
+        for name, day in (("oona", 18), ("piet", 19))
+    )
+    page = walk(parse(f"<table><tr><th>Autor<th>Nachricht{rows}</table>", URL))
+    posts = [(range(4, 7), range(6, 7)), (range(9, 12), range(11, 12))]
+    assert read_bylines(page, posts) == [("oona", "2025-03-18"), ("piet", "2025-03-19")]
+
+
+@pytest.mark.parametrize(
+    "byline",
+    [
+        '<div class="byline">Tuesday March 18, 2025 10:05 am PDT by <a href="/staff/7">Mira Lund</a></div>',
+        "<div>Tuesday, 18 March 2025, 10:05 GMT by Mira Lund</div>",
+        '<div class="author">Mira Lund Tuesday March 18, 2025</div>',
+        "<div>Submitted by Mira Lund on Tue, 18/03/2025</div>",
+    ],
+)
+def test_a_weekday_and_a_time_are_no_part_of_a_name(byline):
+    found = read(article(byline))
+    assert (found.author, found.published) == ("Mira Lund", "2025-03-18")
+
+
+@pytest.mark.parametrize(("weekday", "day"), [("Wed", "2013-08-07"), ("Monday", "2013-07-08"), ("Fri", None)])
+def test_a_weekday_settles_whether_a_date_starts_with_the_day(weekday, day):
+    assert read(article(f"<div>{weekday}, 07/08/2013</div>")).published == day
+
+
+@pytest.mark.parametrize(
+    "post",
+    [
+        '<div class="tweet"><div class="tweet-author">Orla Finch</div><div class="date">May 2, 2025</div></div>',
+        '<div><div class="author">Orla Finch</div><a href="https://social.example/o/status/18">May 2, 2025</a></div>',
+    ],
+)
+def test_an_embedded_post_gives_neither_author_nor_date(post):
+    found = read(article(f'<p class="text">The chair wrote this:</p>{post}'))
+    assert (found.author, found.published) == (None, None)
+
+
+def test_a_notices_table_of_facts_beats_the_day_of_its_signing():
+    facts = {"发布日期": "2025-03-06", "成文日期": "2025-03-03", "文号": "青发14号", "有效性": "有效"}
+    table = "".join(f"<tr><th>{label}<td>{value}" for label, value in facts.items())
+    html = notice(headline=f"<table>{table}</table><h1>封桥通告</h1>", ending='<p class="text">2025年3月3日</p>')
+    assert read(html).published == "2025-03-06"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "<p>Version 3, 29 June 2007</p>",
+        "<p>As of this writing (2018-05-29) the only other formats are these two.</p>",
+        "<p>A query no longer has its aliases in the <code>GROUP BY</code> clause of the outer query.</p>",
+        "<p>Anna Berg</p><p>Ben Ito</p><p>Carl Diaz</p><p>Dana Roy</p><p>Eva Falk</p>",
+    ],
+)
+def test_a_manuals_own_text_is_no_byline(lines):
+    found = read(article(lines))
+    assert (found.author, found.published) == (None, None)
+
+
+def test_an_author_who_signs_every_page_of_a_site_is_still_the_author():
+    document = parse(article(headline=f"<div>Written by Mira Lund</div><h1>{TITLE}</h1>"), URL)
+    declared, page = read_declared(document), walk(document)
+    is_own = np.array(["Mira" not in text for text in page.texts])
+    landmarks = Landmarks(find_headline(declared, page), None, is_own)
+    assert read_metadata(declared, page, page.length > 100, landmarks).author == "Mira Lund"
 
 
 SOUP = [
