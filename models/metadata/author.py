@@ -76,9 +76,9 @@ def _candidates(declared: Declared, page: Page, places: Places) -> Iterator[list
                 yield names
     for block in places.below.blocks[:_REPORTER_BLOCKS]:
         yield read_reporters(page.texts[block][:_REPORTER_LETTERS])
-    bare = list(_bare(places.below.opening(_BARE_BLOCKS + _LIST_OF_NAMES)))
-    if len({named.block for named in bare}) < _LIST_OF_NAMES:
-        yield from own(named for named in bare if named.block in places.below.blocks[:_BARE_BLOCKS])
+    bare = list(_bare(places.below.opening(_BARE_BLOCKS)))
+    if bare and not _is_list_of_names(places.below.opening(_BARE_BLOCKS + _LIST_OF_NAMES)):
+        yield from own(bare)
     yield from own(_bare(Stretch(page, places.above.blocks[-_BARE_BLOCKS_ABOVE:])))
 
 
@@ -122,6 +122,10 @@ def _marked(stretch: Stretch) -> Iterator[Named]:
     for at, (block, element, names) in enumerate(found):
         others = [name for other in found[at + 1 :] if other.block == block for name in other.names if is_person(name)]
         yield Named(block, element, list(dict.fromkeys(names + others)))
+
+
+def _is_list_of_names(stretch: Stretch) -> bool:
+    return len({named.block for named in _bare(stretch)}) >= _LIST_OF_NAMES
 
 
 def _bare(stretch: Stretch) -> Iterator[Named]:

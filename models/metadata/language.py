@@ -27,13 +27,23 @@ _RANGES = {
 _STARTS = np.array(list(_RANGES))
 # Latin words turn up in every language's pages, and a CJK character says as much as several letters.
 _WEIGHTS = {"": 0, "Latin": 1, "zh": 4, "ja": 4, "ko": 4}
+_OTHER_WEIGHT = 2
+_LEAST_PROSE = 40  # letters
+_LATIN_SHARE = 0.95
+_HAN_FOR_A_KANA = 6  # with more kana than one in so many Han characters, a text is Japanese
+_BORNE_OUT = 0.3  # a declared language is right if this share of the words are among its common ones
+_MOST_REPEATS, _OWN_WORD_VOTES = 3, 2
+# The votes that a language needs: where none is declared, against a declared one, and against one that has no list
+_LEAST_VOTES, _LEAST_SHARE = 3, 0.1
+_LEAD_FACTOR, _LEAD_VOTES = 1.5, 4
+_MANY_VOTES, _LARGE_SHARE = 16, 0.4
 _RIVALS = {"he": ("yi",), "bn": ("as",), "am": ("ti",), "bo": ("dz",)}
 
 
 def sample_text(page: Page, body: Ints) -> str:
     """Bits from all over the main text, or from the page when that has next to none. Code is no language."""
     prose = page.plain * ~page.preformatted
-    blocks = body if prose[body].sum() >= 40 else np.arange(len(prose))
+    blocks = body if prose[body].sum() >= _LEAST_PROSE else np.arange(len(prose))
     if not prose.any():
         return ""
     ends = prose[blocks].cumsum()
@@ -55,32 +65,33 @@ def _language(text: str, claimed: str) -> str:
     if script.islower():
         return claimed if claimed in _RIVALS.get(script, ()) else script
     words, common = text.lower().split(), _common_words()
-    if sum(map(_words_of(claimed).__contains__, words)) > 0.3 * len(words):
+    if sum(map(_words_of(claimed).__contains__, words)) > _BORNE_OUT * len(words):
         return claimed
     # A word that one language owns says more than one that many share.
     votes: Counter[str] = Counter()
     for word, count in Counter(filter(common.__contains__, words)).items():
         for language in common[word]:
-            votes[language] += min(count, 3) * (2 if len(common[word]) == 1 else 1)
+            votes[language] += min(count, _MOST_REPEATS) * (_OWN_WORD_VOTES if len(common[word]) == 1 else 1)
     best, most = max(votes.items(), key=lambda vote: vote[1], default=("", 0))
-    if not claimed or (claimed in _RANGES.values() and script and most >= 3):
-        return best if most >= max(3, len(words) / 10) else ""
-    # A language that we have no words for would otherwise lose to its nearest neighbour.
-    needed = votes[claimed] * 1.5 + 4 if claimed in read_lists("languages") else max(16, len(words) / 2.5)
+    if not claimed or (claimed in _RANGES.values() and script and most >= _LEAST_VOTES):
+        return best if most >= max(_LEAST_VOTES, _LEAST_SHARE * len(words)) else ""
+    if claimed in read_lists("languages"):
+        needed = _LEAD_FACTOR * votes[claimed] + _LEAD_VOTES
+    else:  # A language that we have no words for would otherwise lose to its nearest neighbour.
+        needed = max(_MANY_VOTES, _LARGE_SHARE * len(words))
     return best if most >= needed else claimed
 
 
 def _script(text: str) -> str:
-    if len(text.encode("latin-1", "ignore")) >= 0.95 * len(text):
+    if len(text.encode("latin-1", "ignore")) >= _LATIN_SHARE * len(text):
         return "Latin" if text else ""
     points = np.frombuffer(text.encode("utf-32-le", "replace"), np.uint32)
     counts: Counter[str] = Counter()
-    for script, count in zip(
-        _RANGES.values(), np.bincount(_STARTS.searchsorted(points, "right") - 1).tolist(), strict=False
-    ):
+    in_ranges = np.bincount(_STARTS.searchsorted(points, "right") - 1).tolist()
+    for script, count in zip(_RANGES.values(), in_ranges, strict=False):
         if count:
-            counts[script] += count * _WEIGHTS.get(script, 2)
-    if counts["ja"] * 6 > counts["zh"]:  # Japanese is written in kana and Han characters together.
+            counts[script] += count * _WEIGHTS.get(script, _OTHER_WEIGHT)
+    if counts["ja"] * _HAN_FOR_A_KANA > counts["zh"]:  # Japanese is written in kana and Han characters together.
         counts["ja"] += counts.pop("zh", 0)
     return counts.most_common(1)[0][0]
 

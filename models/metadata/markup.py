@@ -17,12 +17,14 @@ _USER_LINK = re.compile(
 
 def author_elements(stretch: Stretch, is_post: bool) -> list[int]:
     """In a post, any user's name will do. Around an article, it would be the reader's own or a commenter's."""
+    if not stretch.blocks:
+        return []
     page, address = stretch.page, _USER_LINK if is_post else _AUTHOR_LINK
     found = {index for index in stretch.with_class(_words(is_post)) if marks_author(page.classes[index], is_post)}
+    elements, hrefs = page.tree.elements, page.hrefs
     for index in stretch.with_tag(_MAY_BE_MARKED):
-        get = page.tree.elements[index].get
-        is_profile = (href := get(b"href")) and (get(b"rel") == "author" or address.search(href))
-        if is_profile or get(b"itemprop") == "author":
+        is_profile = (href := hrefs.get(index)) and (address.search(href) or elements[index].get(b"rel") == "author")
+        if is_profile or elements[index].get(b"itemprop") == "author":
             found.add(index)
     return sorted(found)[:_MAX_MARKED]
 

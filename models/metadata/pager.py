@@ -10,6 +10,7 @@ from mainblock.models.page.walk import Page
 
 _MAX_LINKS = 60
 _MAX_LABEL = 24
+_PATH_END = 200  # characters
 _PATH = re.compile(r"//[^/?#]*([^?#]*)")
 _PAGE_PART = re.compile(r"%..|\.\w+$|index|default|(?:\b|_)(?:page|seite|p)?-?\d{1,4}\b", re.I)
 _STEM = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]+[A-Za-z]|[0-9]{3,}")
@@ -20,8 +21,10 @@ _NUMBERED = re.compile(r"[^#\d]*\d")
 def read_next_page(declared: Declared, page: Page) -> str | None:
     if not (path := _PATH.search(declared.url)):
         return None
-    stem = next(iter(_STEM.findall(_PAGE_PART.sub("/", path[1][-200:]))[-1:]), "")
-    links = [Link(declared.next_href, NEXT)] * bool(declared.next_href) + list(dict.fromkeys(_links(page, stem)))
+    # The path's last word, apart from page numbers, stands in the URL of the next page too.
+    stems = _STEM.findall(_PAGE_PART.sub("/", path[1][-_PATH_END:]))
+    links = [Link(declared.next_href, NEXT)] if declared.next_href else []
+    links += dict.fromkeys(_links(page, stems[-1] if stems else ""))
     links.sort(key=lambda link: link.label.isdigit())
     return find_next_page(declared.url, declared.base_url or declared.url, links[:_MAX_LINKS], page.document.encoding)
 

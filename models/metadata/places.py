@@ -60,18 +60,22 @@ class Stretch:
         page, blocks = self.page, self.blocks
         if not blocks:
             return range(0)
-        events = [page.last_piece[blocks.start - 1] if blocks.start else 0, page.last_piece[blocks.stop - 1]]
-        first, stop = page.tree.opens.searchsorted(events, "right").tolist()
+        opened_by = page.tree.opens.searchsorted
+        first = int(opened_by(page.last_piece[blocks.start - 1] if blocks.start else 0, "right"))
+        stop = int(opened_by(page.last_piece[blocks.stop - 1], "right"))
         return range(first, min(stop, first + _MAX_ELEMENTS))
 
     def with_class(self, words: tuple[str, ...]) -> list[int]:
         """The elements whose class holds one of these words. One search of all classes spares most of the rest."""
-        classes = self.page.classes[self.elements.start : self.elements.stop]
-        joined = " ".join(classes).lower()
-        present = [word for word in words if word in joined]
-        return sorted(
-            {at for word in present for at, names in enumerate(classes, self.elements.start) if word in names.lower()}
-        )
+        present = [word for word in words if word in self._classes]
+        if not present:
+            return []
+        classes = enumerate(self._classes.split("\0"), self.elements.start)
+        return [at for at, names in classes if names and any(map(names.__contains__, present))]
+
+    @cached_property
+    def _classes(self) -> str:
+        return "\0".join(self.page.classes[self.elements.start : self.elements.stop]).lower()
 
     def with_tag(self, tags: Bools) -> list[int]:
         first = self.elements.start
@@ -98,7 +102,7 @@ class Places(NamedTuple):
 
     @property
     def stretches(self) -> tuple[Stretch, ...]:
-        return self.usual, self.below, self.above, self.end
+        return tuple(stretch for stretch in (self.usual, self.below, self.above, self.end) if stretch.blocks)
 
     def is_furniture(self, block: int) -> bool:
         """Whether a line away from the headline stands on the site's other pages too, as a footer's does."""

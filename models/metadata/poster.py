@@ -1,5 +1,7 @@
 """Who wrote each post of a thread, or each comment, and when."""
 
+from functools import lru_cache
+
 from mainblock.models.metadata.dates import find_dates
 from mainblock.models.metadata.markup import author_elements
 from mainblock.models.metadata.names import after_label, is_other_word
@@ -53,10 +55,8 @@ def _read_poster(before: Stretch, after: Stretch) -> str | None:
         # Where a post names its editor too, microdata tells which is which.
         stated = [element for element in marked if page.tree.elements[element].get(b"itemprop") == "author"]
         marked = marked[marked.index(stated[0]) :] if stated else marked
-        named = [(element, name) for element in marked if (name := _user_name(text_of(page, element)))]
-        if named:
-            inside = [(element, name) for element, name in named if element < page.tree.end[named[0][0]]]
-            return next((name for element, name in inside if page.tree.tags[element] == _LINK), inside[:2][-1][1])
+        if name := _first_marked_name(page, marked):
+            return name
         for _, line in stretch.lines:
             if "edit" not in line.lower() and (name := _user_name(after_label(line) or "")):
                 return name
@@ -65,6 +65,22 @@ def _read_poster(before: Stretch, after: Stretch) -> str | None:
     return None
 
 
+def _first_marked_name(page: Page, marked: list[int]) -> str | None:
+    """The first element with a name may be a whole card. Then a link in it is surer, or else its first marked part."""
+    names: list[str] = []
+    card_end = len(page.classes)
+    for element in marked:
+        if element >= card_end:
+            break
+        if name := _user_name(text_of(page, element)):
+            if page.tree.tags[element] == _LINK:
+                return name
+            card_end = card_end if names else page.tree.end[element]
+            names.append(name)
+    return names[:2][-1] if names else None
+
+
+@lru_cache(maxsize=256)  # A thread's users write several posts each.
 def _user_name(text: str) -> str | None:
     # An avatar may be a single letter.
     text = next((piece for piece in (after_label(text) or text).split("\t") if len(piece) > 1), "")

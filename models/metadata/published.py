@@ -76,7 +76,7 @@ def read_posted(before: Stretch, after: Stretch) -> str | None:
 def _correct(stated: str, declared: Declared, page: Page, places: Places, locale: str) -> str:
     """Machines may be told the day in UTC, or the day on which the site was last built. Readers get the real one."""
     near = [shown for shown in _in_text(places.below.opening(_NEAR_BLOCKS), locale) if shown.kind < Kind.UPDATED]
-    if any(shown.iso == stated for shown in near):
+    if not near or any(shown.iso == stated for shown in near):
         return stated
     changed = set(_read(declared.modified, locale))
     for shown in sorted(near, key=_rank):
@@ -119,10 +119,14 @@ def _read(values: list[str], locale: str) -> Iterator[str]:
 
 def _shown(stretch: Stretch, locale: str) -> Iterator[Shown]:
     """The dates in some blocks' text and markup. Markup counts where the text is vague, as in "2 days ago"."""
+    if not stretch.blocks:
+        return
     page = stretch.page
     found = list(_in_text(stretch, locale))
     yield from found
     dated = {shown.block for shown in found}
+    if len(dated) == len(stretch.blocks):
+        return
     spans = [] if found else stretch.with_tag(_IS_SPAN)
     vague = [span for span in spans if page.tree.elements[span].get(b"title", "")[:1].isdigit()]
     for index in sorted({*stretch.with_tag(_IS_TIME), *stretch.with_class(_DATE_WORDS), *vague}):

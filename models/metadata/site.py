@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from mainblock.models.page.characters import CJK
 from mainblock.models.words import phrases
@@ -14,12 +14,16 @@ _SEPARATOR = re.compile(
     rf"|(?<=[{CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{CJK}]))"
 )
 _HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
+_COUNTRY_LETTERS, _REGISTRY_LETTERS = 2, 3  # as in .uk and .co.uk
+_MOST_NAME_LETTERS = 17  # of a Chinese site
+_MOST_LABEL_WORDS, _MOST_HAN_LABEL_LETTERS = 4, 8
 
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
+@lru_cache(maxsize=256)
 def _key(name: str) -> str:
     return "".join(words_of(name)).removeprefix("the")
 
@@ -33,7 +37,7 @@ class Site:
 
     def may_be_called(self, name: str) -> bool:
         """Chinese sites seldom declare their names, but these end in a few telling words."""
-        is_telling = len(name) < 18 and name.endswith(_endings()) and not name.endswith("联网")
+        is_telling = len(name) <= _MOST_NAME_LETTERS and name.endswith(_endings()) and not name.endswith("联网")
         return is_telling or self.is_called(name)
 
     def also_called(self, names: list[str]) -> "Site":
@@ -73,7 +77,10 @@ class Site:
 
 def read_site(url: str, names: list[str]) -> Site:
     host = match[1].split(".") if (match := _HOST.search(url)) else []
-    domain = host[-3:] if len(host) > 2 and len(host[-2]) < 4 and len(host[-1]) == 2 else host[-2:]  # as in .co.uk
+    # tldextract would know the registered domain for sure, but importing it takes as long as many pages do.
+    # A wrong guess only leaves one spelling of the site's name unknown.
+    has_registry = len(host) > 2 and len(host[-1]) == _COUNTRY_LETTERS and len(host[-2]) <= _REGISTRY_LETTERS
+    domain = host[-3:] if has_registry else host[-2:]
     return Site(frozenset(map(_key, [*names, "".join(host), "".join(domain), *domain[:1]])) - {""})
 
 
@@ -91,6 +98,9 @@ def _is_dash(separator: str) -> bool:
 
 
 def _is_label(part: str, separator: str, rest: str, is_site_cut: bool) -> bool:
-    if _is_dash(separator) and (is_site_cut or len(part.split()) > 4) and not (part[0] > CJK[0] and len(part) < 9):
+    """Whether one end of a title names a section or the site. Once the site's name is cut, that is less likely."""
+    is_han_label = part[:1] > CJK[0] and len(part) <= _MOST_HAN_LABEL_LETTERS
+    may_be_clause = is_site_cut or len(part.split()) > _MOST_LABEL_WORDS
+    if _is_dash(separator) and may_be_clause and not is_han_label:
         return False
-    return len(part) < (1 if is_site_cut else 2) * len(rest)
+    return len(part) < (len(rest) if is_site_cut else 2 * len(rest))
