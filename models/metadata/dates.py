@@ -23,6 +23,7 @@ _BEFORE_YEAR = (
     re.compile(rf"{_DAY} ?(?P<mark>[-/.]|tháng) ?(?P<month>\d{{1,2}}) ?(?:[-/.,]|năm) ?$", re.I),
 )
 _SHORT_YEAR = re.compile(r"(?<![\d./-])(?P<day>\d\d?)(?P<mark>[./-])(?P<month>\d\d?)(?P=mark)(\d\d)(?![\d/-]|\.\d)")
+_MARK_BETWEEN_DIGITS = re.compile(r"[./-]\d\d?[./-]\d")  # far quicker to search for than _SHORT_YEAR
 _HAN_NUMBER = r"[\d〇○零ＯO元一二三四五六七八九十]"
 _HAN_DATE = re.compile(
     rf"(民[國国]|令和|平成)? ?({_HAN_NUMBER}{{1,4}}) ?年 ?({_HAN_NUMBER}{{1,2}}) ?月 ?({_HAN_NUMBER}{{1,3}}) ?日"
@@ -103,7 +104,8 @@ def _without_full_year(text: str, locale: str) -> Iterator[FoundDate]:
             year, month, day = map(_han_number, match.groups()[1:])
             if iso := _iso(year + _ERAS.get(match[1], 0), month, day):
                 yield FoundDate(iso, *match.span())
-    elif not locale.startswith(("zh", "ja", "ko")):  # There 25-03-18 starts with the year, or does not.
+    # In these languages, 25-03-18 may start with the year or with the day.
+    elif _MARK_BETWEEN_DIGITS.search(text) and not locale.startswith(("zh", "ja", "ko")):
         for match in _SHORT_YEAR.finditer(text):
             is_version = match["mark"] == "." and len(match[0]) < len("dd.mm.yy")
             century = 1900 if int(match[4]) > _LAST_SHORT_YEAR else 2000

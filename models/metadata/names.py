@@ -16,9 +16,11 @@ _NO_NAME = re.compile(r"https?:|www\.|[{}<>=@?!。，“”\"]|^[\W\d]*$")
 _REMARK = re.compile(r" ?\([^()]*\)|（[^（）]*）| [^\s@]*@\S+")
 _END = re.compile(r"\s[-–—]\s|[|｜•·⋅»\[\]【】()（）]|\s\d|\s(?:图|摄|攝|文)[/／]|\d{4}[-/.年]|(?<!\S)[^\s:：]*[:：]")
 _REPORTERS = re.compile(r"[(（][^()（）]{0,12}(?:记者|記者)[ :：]?([^()（）]{2,30})[)）]")
+_SUPPLIER = re.compile(r"[(（]?([^\s，。：:(（]{2,12}) ?(?:供稿|撰稿)[)）]?")
 _REPORTER = re.compile("^.{0,6}(?:记者|記者|通讯员) ?(?=..)| (?:通讯员|实习生|报道).*| ?기자$")
 _LABEL_SIGN = re.compile("[:：/／|｜丨者员]")
-_WEEKDAY_AT_END = re.compile(r"\b(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\W*$")
+# "Sun" is a name too, so a short weekday needs its "on".
+WEEKDAY_AT_END = re.compile(r"\b(?:(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|on (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun))\W*$")
 _TRIM = " \t,;:：-–—|/·•*、，"
 
 
@@ -71,8 +73,8 @@ def read_source(line: str) -> list[str]:
 
 
 def read_reporters(opening: str) -> list[str]:
-    """Chinese news names its reporters as its text opens: 本报讯（记者 某某）."""
-    match = _REPORTERS.search(opening)
+    """Chinese news names its reporters as its text opens: 本报讯（记者 某某）. Or a line says 某某供稿."""
+    match = _REPORTERS.search(opening) or _SUPPLIER.fullmatch(opening)
     return read_names(match[1]) if match else []
 
 
@@ -91,7 +93,7 @@ def read_names(text: str) -> list[str]:
     """The names that a byline starts with."""
     text = _without_label(text[:_MOST_BYLINE_LETTERS].strip(_TRIM))
     if date := next(find_dates(text.replace("\t", " ")), None):
-        text = _WEEKDAY_AT_END.sub("", text[: date.start])
+        text = WEEKDAY_AT_END.sub("", text[: date.start])
     text = _END.split(_ending().split(_REMARK.sub("", text), 1)[0], 1)[0]
     names: list[str] = []
     is_more = is_person

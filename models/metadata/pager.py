@@ -34,7 +34,9 @@ def _links(page: Page, stem: str) -> Iterator[Link]:
     elements = page.tree.elements
     for index, href in page.hrefs.items():
         if href and (stem in href or (href[0] not in "/#h" and _SHORT_RELATIVE.match(href))) and _NUMBERED.match(href):
-            text = text_of(page, index)
+            # Most links are headlines, as their first piece of text already shows.
+            opening = " ".join(page.pieces[page.tree.opens[index]].split())
+            text = opening if len(opening) >= _MAX_LABEL else text_of(page, index)
             if len(text) < _MAX_LABEL and (label := label_of(text)):
                 yield Link(href, label)
             elif elements[index].get(b"rel") == "next" or "next" in page.classes[index].lower():

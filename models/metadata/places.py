@@ -238,7 +238,7 @@ def line_of(page: Page, block: int) -> str:
 
 def text_of(page: Page, element: int) -> str:
     """The start of an element's text, with tabs as in `line_of`."""
-    start = page.tree.opens[element]
-    pieces = page.pieces[start : min(page.tree.closes[element], start + _MOST_PIECES)]
-    texts = (" ".join(piece[:_MOST_PIECE_LETTERS].split()) for piece in pieces if piece)
+    start = page.tree.opens.item(element)
+    pieces = page.pieces[start : min(page.tree.closes.item(element), start + _MOST_PIECES)]
+    texts = [" ".join(piece[:_MOST_PIECE_LETTERS].split()) for piece in pieces if piece]
     return "\t".join(filter(None, texts))[:_MOST_LETTERS]

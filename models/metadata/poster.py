@@ -4,7 +4,7 @@ from functools import lru_cache
 
 from mainblock.models.metadata.dates import find_dates
 from mainblock.models.metadata.markup import author_elements
-from mainblock.models.metadata.names import after_label, is_other_word
+from mainblock.models.metadata.names import WEEKDAY_AT_END, after_label, is_other_word
 from mainblock.models.metadata.places import Stretch, text_of
 from mainblock.models.metadata.published import read_posted
 from mainblock.models.page.tree import TAG_CODES
@@ -12,6 +12,7 @@ from mainblock.models.page.walk import Page
 from mainblock.models.words import phrases
 
 _LINK = TAG_CODES["a"]
+_CARD_BLOCKS = 12  # from a user's name to the text
 _HEAD_BLOCKS = 3  # that are searched above a post for its date
 _MOST_LETTERS, _MOST_WORDS = 40, 4  # of a user's name
 
@@ -23,11 +24,13 @@ def read_bylines(page: Page, posts: list[tuple[range, range]]) -> list[Byline]:
     bylines: list[Byline] = []
     has_heads, previous_stop = True, 0
     for span, body in posts:
-        before, after = Stretch(page, range(span.start, body.start)), Stretch(page, range(body.stop, span.stop))
+        # No other post bounds a lone one, so its blocks may reach up to the site's menu.
+        start = max(span.start, body.start - _CARD_BLOCKS) if len(posts) == 1 else span.start
+        before, after = Stretch(page, range(start, body.start)), Stretch(page, range(body.stop, span.stop))
         published = read_posted(before, after)
         # A forum laid out as a table may give the name and the date a row of their own, above the post's row.
         # If its first post has no such row, a date between two posts may be the earlier one's.
-        if has_heads and not published:
+        if has_heads and not published and start == span.start:
             start, published = _read_head(page, range(max(previous_stop, span.start - _HEAD_BLOCKS), span.start), body)
             before = Stretch(page, range(start, body.start))
             has_heads = bool(published or bylines)
@@ -85,7 +88,7 @@ def _user_name(text: str) -> str | None:
     # An avatar may be a single letter.
     text = next((piece for piece in (after_label(text) or text).split("\t") if len(piece) > 1), "")
     if date := next(find_dates(text), None):
-        text = text[: date.start]
+        text = WEEKDAY_AT_END.sub("", text[: date.start])
     words = text.partition(" | ")[0].strip(" :：@,-–—|·•»").split()
     while words and words[-1].lower() in phrases("after name"):
         words.pop()

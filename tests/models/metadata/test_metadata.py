@@ -296,6 +296,16 @@ def test_an_embedded_post_gives_neither_author_nor_date(post):
     assert (found.author, found.published) == (None, None)
 
 
+def test_a_line_may_name_who_supplied_the_text():
+    assert read(notice("<p>何青供稿</p>")).author == "何青"
+
+
+def test_a_guests_name_ends_before_the_weekday_and_the_list_of_members_is_nobody():
+    head = '<a href="memberlist.php">Mitgliederliste</a><div>Submitted by Oona on Tue, 18/03/2025</div>'
+    page = walk(parse(f"{head}<p>{ENGLISH}", URL))
+    assert read_bylines(page, [(range(3), range(2, 3))]) == [("Oona", "2025-03-18")]
+
+
 def test_a_notices_table_of_facts_beats_the_day_of_its_signing():
     facts = {"发布日期": "2025-03-06", "成文日期": "2025-03-03", "文号": "青发14号", "有效性": "有效"}
     table = "".join(f"<tr><th>{label}<td>{value}" for label, value in facts.items())
