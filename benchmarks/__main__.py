@@ -32,6 +32,9 @@ def _read_arguments(rows: list[str]) -> argparse.Namespace:
     add("--many-pages", type=_count, default=20_000, help="pages in the row `many`")
     add("--slow-on-many", action="store_true", help="time trafilatura on those too, which takes minutes")
     add("--site", type=Path, default="/usr/share/doc/python3.11/html", help="a folder of HTML pages to serve and crawl")
+    add("--sites", type=Path, help="a folder with a folder of .warc.gz files for each site, for the row `sites`")
+    add("--large-site", type=Path, default="/usr/share/doc/openjdk-17-jre-headless/api", help="for the row `one-site`")
+    add("--site-pages", type=_count, default=5000, help="pages of that site")
     add("--files", type=_count, default=10, help="files in the row `extract`")
     add("--records", type=_count, default=100_000, help="records in the rows `export` and `views`")
     add("--repeat", type=_count, default=1, help="runs of each command, of which the median is shown")
@@ -48,9 +51,10 @@ def main() -> None:
         sys.exit(f"{error.name} is not installed; run: pip install -e '.[bench]'")
     from benchmarks.measure import BenchmarkError, usable_cores
     from benchmarks.rows import HEADER, ROWS, Bench
+    from benchmarks.sites import WHOLE_SITES
     from benchmarks.views import views
 
-    known = ROWS | {"views": views}
+    known = ROWS | WHOLE_SITES | {"views": views}
     args = vars(_read_arguments(list(known)))
     rows = [known[name] for name in args.pop("rows")]
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}\n\n{HEADER}")

@@ -86,6 +86,7 @@ class Site(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), partial(_Handler, directory=str(folder)))
         self.url = f"http://127.0.0.1:{self.server_port}/"
         self.served: set[str] = set()
+        self.has_validators = True
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A crawler hangs up on a file that it does not want."""
@@ -100,6 +101,10 @@ class _Handler(SimpleHTTPRequestHandler):
         path = self.path.partition("?")[0]
         if code == 200 and path.endswith(("/", ".html", ".htm")):
             self.server.served.add(path.removesuffix("index.html"))
+
+    def send_header(self, keyword: str, value: str) -> None:
+        if keyword != "Last-Modified" or self.server.has_validators:
+            super().send_header(keyword, value)
 
     def log_message(self, format: str, *args: Any) -> None:
         """Keep the table of results clean."""

@@ -16,6 +16,7 @@ from benchmarks.measure import BenchmarkError, Usage, measure
 MAINBLOCK = str(Path(sys.executable).with_name("mainblock"))
 MODULE = (sys.executable, "-m")
 NO_DELAYS = ("-s", "DOWNLOAD_DELAY=0", "-s", "CONCURRENT_REQUESTS_PER_DOMAIN=16")
+_LOOP_PAGES = 500
 HEADER = f"{'':34}{'pages':>8}{'seconds':>9}{'pages/s':>9}{'CPU ms':>8}{'main':>6}{'peak MB':>9}"
 
 
@@ -37,6 +38,9 @@ class Bench:
     corpus: Path
     work: Path
     site: Path
+    sites: Path | None
+    large_site: Path
+    site_pages: int
     pages: int
     many_pages: int
     records: int
@@ -66,17 +70,17 @@ class Bench:
         )
         return run
 
-    def replay(self, name: str, path: Path, pages: int) -> Run:
+    def replay(self, name: str, path: Path, pages: int, spider: str = "warc", *more: str) -> Run:
         def once(folder: Path) -> tuple[int, Usage]:
-            usage = measure([MAINBLOCK, "crawl", "warc", "-a", f"path={path}", "-O", "pages.jsonl"], folder)
+            usage = measure([MAINBLOCK, "crawl", spider, *more, "-a", f"path={path}", "-O", "pages.jsonl"], folder)
             _require(pages, _count_analysed(folder), "pages analysed by mainblock", slack=0.01)
             (folder / "pages.jsonl").unlink()
             return pages, usage
 
         return self.run(name, once)
 
-    def replay_peer(self, peer: str, pages: int) -> Run:
-        command = [*MODULE, "benchmarks.peers", peer, str(self.archives(pages)), "-o", "pages.jsonl"]
+    def replay_peer(self, peer: str, pages: int, archives: Path | None = None) -> Run:
+        command = [*MODULE, "benchmarks.peers", peer, str(archives or self.archives(pages)), "-o", "pages.jsonl"]
 
         def once(folder: Path) -> tuple[int, Usage]:
             usage = measure(command, folder)
@@ -105,7 +109,7 @@ class Bench:
 
     @cached_property
     def embedded(self) -> Run:
-        return self.crawl("mainblock", _crawl_command)
+        return self.crawl("mainblock", crawl_command)
 
 
 def warc(bench: Bench) -> None:
@@ -119,14 +123,14 @@ def many(bench: Bench) -> None:
     ours = bench.replay("mainblock", bench.archives(bench.many_pages), bench.many_pages)
     slow = bench.replay_peer("trafilatura", bench.many_pages) if bench.slow_on_many else bench.trafilatura
     _compare_replays(bench, ours, slow)
-    _finding(f"peak memory against {few.pages:,} pages", ours.usage.peak_bytes / few.usage.peak_bytes)
+    finding(f"peak memory against {few.pages:,} pages", ours.usage.peak_bytes / few.usage.peak_bytes)
 
 
 def one_file(bench: Bench) -> None:
     """Replay one large file"""
     small_files, path = bench.ours, bench.work / "one.warc.gz"
     inputs.join_archives(bench.archives(bench.pages), path)
-    _finding(
+    finding(
         "rate against many small files", bench.replay("mainblock, one file", path, bench.pages).rate / small_files.rate
     )
 
@@ -135,17 +139,17 @@ def site(bench: Bench) -> None:
     """Crawl a site on loopback, delays off"""
     ours = bench.embedded
     peer = bench.crawl("CrawlSpider + trafilatura", lambda url: [*MODULE, "benchmarks.crawlspider", url, "pages.jsonl"])
-    _finding("rate against CrawlSpider, which uses one core", ours.rate / peer.rate)
-    _finding("its CPU time for a page against ours", _cpu(peer) / _cpu(ours))
+    finding("rate against CrawlSpider, which uses one core", ours.rate / peer.rate)
+    finding("its CPU time for a page against ours", cpu_a_page(peer) / cpu_a_page(ours))
 
 
 def redis(bench: Bench) -> None:
     """Crawl the site with the queue in Redis"""
     embedded = bench.embedded
     with inputs.serve_redis(bench.work) as redis_url:
-        shared = bench.crawl("mainblock, Redis", lambda url: [*_crawl_command(url), "-s", f"REDIS_URL={redis_url}"])
+        shared = bench.crawl("mainblock, Redis", lambda url: [*crawl_command(url), "-s", f"REDIS_URL={redis_url}"])
     _require(embedded.pages, shared.pages, "pages crawled through Redis")
-    _finding("rate against the embedded queue", shared.rate / embedded.rate)
+    finding("rate against the embedded queue", shared.rate / embedded.rate)
 
 
 def extract(bench: Bench) -> None:
@@ -159,7 +163,20 @@ def extract(bench: Bench) -> None:
         "mainblock extract", lambda at: _total([measure([MAINBLOCK, "extract", str(f)], at) for f in files])
     )
     theirs = bench.run("trafilatura", lambda at: _total([measure(peer, at, stdin=path) for path in files]))
-    _finding("rate against trafilatura's command line", ours.rate / theirs.rate)
+    finding("rate against trafilatura's command line", ours.rate / theirs.rate)
+
+
+def loop(bench: Bench) -> None:
+    """Call extract() in a Python loop"""
+    pages = min(bench.pages, _LOOP_PAGES)
+    ours, theirs = (
+        bench.run(
+            name,
+            lambda at, name=name: (pages, measure([*MODULE, "benchmarks.loop", name, str(bench.archives(pages))], at)),
+        )
+        for name in ("mainblock", "trafilatura")
+    )
+    finding("rate against trafilatura, with metadata", ours.rate / theirs.rate)
 
 
 def export(bench: Bench) -> None:
@@ -177,7 +194,7 @@ def export(bench: Bench) -> None:
         stored = _fill_store(store, size)
         runs.append(bench.run("mainblock export", once))
     store.unlink()
-    _finding(f"peak memory against {runs[0].pages:,} records", runs[1].usage.peak_bytes / runs[0].usage.peak_bytes)
+    finding(f"peak memory against {runs[0].pages:,} records", runs[1].usage.peak_bytes / runs[0].usage.peak_bytes)
 
 
 def steps(bench: Bench) -> None:
@@ -186,25 +203,27 @@ def steps(bench: Bench) -> None:
     print((bench.work / "stdout").read_text(), end="")
 
 
-ROWS = {row.__name__.replace("_", "-"): row for row in (warc, many, one_file, site, redis, extract, export, steps)}
+ROWS = {
+    row.__name__.replace("_", "-"): row for row in (warc, many, one_file, site, redis, extract, loop, export, steps)
+}
 
 
 def _compare_replays(bench: Bench, ours: Run, slow: Run) -> None:
     fast = bench.replay_peer("resiliparse", ours.pages)
     timed_on = "" if slow.pages == ours.pages else f", timed on {slow.pages:,} pages only, where start-up weighs more"
-    _finding(f"rate against trafilatura{timed_on}", ours.rate / slow.rate)
-    _finding("rate against resiliparse", ours.rate / fast.rate)
+    finding(f"rate against trafilatura{timed_on}", ours.rate / slow.rate)
+    finding("rate against resiliparse", ours.rate / fast.rate)
 
 
-def _crawl_command(url: str) -> list[str]:
+def crawl_command(url: str) -> list[str]:
     return [MAINBLOCK, "crawl", "site", "-a", f"url={url}", "-O", "pages.jsonl", *NO_DELAYS]
 
 
-def _finding(what: str, ratio: float) -> None:
+def finding(what: str, ratio: float) -> None:
     print(f"  => {ratio:.2f} x  {what}", flush=True)
 
 
-def _cpu(run: Run) -> float:
+def cpu_a_page(run: Run) -> float:
     return run.usage.cpu_seconds / run.pages
 
 

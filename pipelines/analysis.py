@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from mainblock.models.content.choice import Choice, choose
 from mainblock.models.content.extraction import Extraction, extract_chosen
 from mainblock.models.content.passes import first_pass, second_pass
@@ -17,7 +15,7 @@ from mainblock.models.features.yields import yield_features
 from mainblock.models.metadata import Declared, Landmarks, find_headline, read_declared
 from mainblock.models.metadata.title import without_names
 from mainblock.models.page.document import Document
-from mainblock.models.page.tree import Bools
+from mainblock.models.page.tree import Bools, Floats
 from mainblock.models.page.walk import Page, walk
 from mainblock.models.site.fit import Fit, find_fit, read_shape
 from mainblock.models.site.observation import Observation
@@ -115,22 +113,17 @@ def examine(document: Document, options: Options, template: Template = (), model
     if hopeless and not options.keep_all:
         return replace(analysis, verdicts=verdicts)
 
-    guess = _guess(page, declared, sketch, fit, models)
+    guess, chance = _score_blocks(page, declared, sketch, fit, models)
     given = _given_blocks(page, sketch, options)
-    if given is not None:
-        choice, feedback = Choice(given.astype(np.float32), given, False, [], given), None
-    elif fit:
-        chance = second_pass(sketch, guess, models.site_context, site_features(fit))
-        choice, feedback = choose(sketch, chance, guess.forum), models.site_feedback
-    else:
-        choice, feedback = choose(sketch, second_pass(sketch, guess, models.context), guess.forum), models.feedback
+    choice = choose(sketch, chance, guess.forum) if given is None else Choice(given * 1.0, given, False, [], given)
     extraction = extract_chosen(page, sketch, choice, landmarks)
     if hopeless:
         return replace(analysis, verdicts=verdicts, extraction=extraction)
 
     signs |= yield_features(sketch, choice.chance, choice.kept, choice.is_thread)
     signs |= site_signs(fit, sketch, choice.kept) if fit else {}
-    verdicts = [*verdicts, decide_by_yield(verdicts[-1], signs, feedback)]
+    feedback = (fit and models.site_feedback) or models.feedback
+    verdicts = [*verdicts, decide_by_yield(verdicts[-1], signs, feedback if given is None else None)]
     return replace(analysis, verdicts=verdicts, extraction=extraction, guess=guess)
 
 
@@ -143,12 +136,22 @@ def _classify(
     return decide_by_classifier(features, models.classifier)
 
 
-def _guess(page: Page, declared: Declared, sketch: Sketch, fit: Fit | None, models: Models) -> Guess:
-    """The first pass costs most, so it is skipped where the site's other pages agree on where the content is."""
-    if fit and not is_contested(fit):
-        return guess_by_layout(fit)
-    alone = first_pass(gather_evidence(page, declared, sketch), models.blocks)
-    return own_guess(fit, alone) if fit else alone
+def _score_blocks(
+    page: Page, declared: Declared, sketch: Sketch, fit: Fit | None, models: Models
+) -> tuple[Guess, Floats]:
+    """A first guess at each block's chance of being content, and that chance after the second pass."""
+
+    def guess_alone() -> Guess:
+        return first_pass(gather_evidence(page, declared, sketch), models.blocks)
+
+    if not (fit and models.site_context):
+        guess = guess_alone()
+        return guess, second_pass(sketch, guess, models.context)
+    # The first pass costs most, so it is skipped where the site's other pages agree on where the content is.
+    guess = guess_by_layout(fit)
+    if is_contested(fit, guess):
+        guess = own_guess(guess, guess_alone())
+    return guess, second_pass(sketch, guess, models.site_context, site_features(fit))
 
 
 def _given_blocks(page: Page, sketch: Sketch, options: Options) -> Bools | None:

@@ -28,7 +28,7 @@ class Command(PlainCommand):
 
     def work(self, args: list[str], opts: argparse.Namespace) -> None:
         from mainblock.crawler.cli.labelled import LabelledSets, say
-        from mainblock.models.weights import NAMES, save_model
+        from mainblock.models.weights import NAMES, load_models, save_model
         from mainblock.pipelines.learning import train
 
         pages = LabelledSets(args, needs_labels=opts.classifier == "svm")
@@ -40,5 +40,7 @@ class Command(PlainCommand):
         say(f"Wrote {', '.join(models)} to {folder}. Use them with -s MODEL_DIR={folder}")
         for name in NAMES:
             if name not in models:
+                if getattr(load_models(str(folder)), name) is None:
+                    continue
                 stand_in = "the one in that folder" if (folder / f"{name}.npz").exists() else "the shipped one"
                 say(f"Not trained: {name}; {stand_in} stays.")

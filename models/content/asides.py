@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from mainblock.models.features.sketch import Sketch
+from mainblock.models.features.sketch import LINK_KINDS, Sketch
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats
 
 _NOTICES = (
     "disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot",
+    "wp-calendar",
 )  # fmt: skip
+# Signatures, and the previews that forums fetch for a link. In a manual or a letter, a signature is content.
+_POST_EXTRAS = ("signature", "onebox", "unfurl")
 # The id of a heading or a section is often its title, which may be about any of these.
 _TITLED = ("section", "h2", "h3", "h4")
 _PLEA_NAMES = ("paywall", "cookie", "consent", "gdpr", "cmp", "subscri", "premium", "regwall", "piano", "offer")
@@ -15,20 +18,22 @@ _PLEA_SHARE = 0.25  # of a box's letters that must lie in blocks with such phras
 _SURE = 0.8
 _SENTENCE_LETTERS, _SPAM_LETTERS = 40, 150
 _STORY_LETTERS = 200
+_LINKED_LINE, _INDEX_LINKS = 0.9, 200
 
 
-def find_asides(sketch: Sketch, chance: Floats) -> Bools:
-    asides = sketch.asks_for_scripts | _named_notices(sketch, chance) | _pleas(sketch) | _hidden_lines(sketch)
+def find_asides(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
+    asides = sketch.asks_for_scripts | _named_boxes(sketch, chance, is_thread) | _pleas(sketch) | _hidden_lines(sketch)
+    asides |= _long_index(sketch, chance)
     asides[_next_story(sketch, chance) :] = True
     if sketch.headline is not None:
         asides[sketch.headline] = True
     return asides
 
 
-def _named_notices(sketch: Sketch, chance: Floats) -> Bools:
+def _named_boxes(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
     """Boxes whose names give them away, however well they read, beside a body that stands without them."""
     structure = sketch.structure
-    named = structure.find_named(_NOTICES)
+    named = structure.find_named(_NOTICES + _POST_EXTRAS * is_thread)
     if named.any():
         inside = structure.sum_inside(sketch.length * (chance > _SURE))
         named &= (inside[0] - inside > inside / 2) & (structure.stop_block > structure.first_block)
@@ -56,6 +61,14 @@ def _pleas(sketch: Sketch) -> Bools:
     is_sure = (pleas > 1) | ((pleas > 0) & structure.find_named(_PLEA_NAMES))
     boxes = (own == 0) & is_sure & (pleading > _PLEA_SHARE * letters)
     return structure.blocks_in(boxes)
+
+
+def _long_index(sketch: Sketch, chance: Floats) -> Bools:
+    """Hundreds of like links are no part of the text that they stand by, unless they are its attachments."""
+    is_link = (sketch.link_share > _LINKED_LINE) & ~sketch.link_kinds[LINK_KINDS.index("file")] & ~sketch.in_table
+    alike = sketch.structure.alike
+    index: Bools = is_link & (np.bincount(alike, is_link)[alike] > _INDEX_LINKS)
+    return index & bool(sketch.plain @ (chance > _SURE) > _STORY_LETTERS)
 
 
 def _hidden_lines(sketch: Sketch) -> Bools:

@@ -10,11 +10,16 @@ from mainblock.models.content.posts import PostBlocks
 from mainblock.models.content.threads import are_dated, find_thread
 from mainblock.models.features.scores import THREAD
 from mainblock.models.features.sketch import Sketch
+from mainblock.models.page.characters import Character
 from mainblock.models.page.tree import Bools, Floats
 
 _SURE, _SURE_BODY = 0.9, 300  # a body with so many letters of such a chance needs no unlikely text
 _LIKELY, _LEAST_BESIDE_BODY = 0.5, 0.35
+_KEPT_ANYWAY = 0.42  # below a half, since a missing line is worse than a needless one
 _SOMEWHAT_FORUM, _REPLY_CHANCE = 0.25, 0.85
+_HOLE_BLOCKS, _HOLE_CHANCE, _HEADING_CHANCE = 4, 0.28, 0.18
+_CLOSING_BLOCKS, _CLOSING_CHANCE = 2, 0.18
+_UNLIKELY = 0.03
 _TABLE_SHARE = 0.35
 _PASSAGE_LETTERS = 80
 _MUCH_LETTERS, _MUCH_SHARE = 1000, 0.15
@@ -30,21 +35,25 @@ class Choice:
 
 
 def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
-    chance = chance * ~find_asides(sketch, chance)
+    chance = chance * ~find_asides(sketch, chance, forum > THREAD)
     kept = likeliest_blocks(sketch.length, chance)
+    comments = find_comments(sketch, kept)
+    # A blog's post with many comments looks like a thread.
+    is_blog = comments and comments.are_sure and sketch.length @ (kept & ~comments.region) > _SURE_BODY
+    forum *= sketch.has_forum_url or not is_blog
     if forum > THREAD:
         thread = _choose_thread(sketch, chance, kept)
         if sketch.has_forum_url or are_dated(sketch, thread.posts):
             return thread
-    comments = find_comments(sketch, kept)
+    holes = find_holes(sketch, chance, kept)
     if comments:
-        kept = kept & ~comments.region
+        kept, holes = kept & ~comments.region, holes & ~comments.region
         # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.
         are_many = len(comments.posts) > 2 and sketch.length @ comments.spoken > 2 * (sketch.length @ kept)
         if are_many and forum > _SOMEWHAT_FORUM:
             chance = np.maximum(chance, _REPLY_CHANCE * comments.spoken)
             return _choose_thread(sketch, chance, likeliest_blocks(sketch.length, chance))
-    kept = whole_tables(sketch, chance, keep_once(sketch, kept))
+    kept = whole_tables(sketch, chance, keep_once(sketch, kept | holes))
     return Choice(chance, kept, False, comments.posts if comments else [], comments.spoken if comments else kept)
 
 
@@ -60,8 +69,40 @@ def likeliest_blocks(length: Floats, chance: Floats) -> Bools:
     expected = gains / (length[order].cumsum() + gains[-1])
     has_sure_body = length @ (chance > _SURE) > _SURE_BODY
     least = max(chance[order[expected.argmax()]], _LEAST_BESIDE_BODY * has_sure_body)
-    chosen: Bools = (chance >= min(_LIKELY, least)) & (chance > 0)
+    chosen: Bools = (chance >= min(_KEPT_ANYWAY, least)) & (chance > 0)
     return chosen
+
+
+def find_holes(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """Inside the text, a doubtful line stays, and so do its last sentence and the heading over a kept line."""
+    place = np.arange(len(kept))
+    last = np.maximum.accumulate(np.where(kept, place, -len(kept) - _HOLE_BLOCKS))
+    following = np.minimum.accumulate(np.where(kept, place, 2 * len(kept) + _HOLE_BLOCKS)[::-1])[::-1]
+    is_amid = following - last <= _HOLE_BLOCKS + 1
+    heads_text = sketch.is_heading & (last >= 0) & (following - place <= _HOLE_BLOCKS)
+    is_closing = (place - last <= _CLOSING_BLOCKS) & (sketch.ending == Character.STOP) & (sketch.link_share == 0)
+    is_line = (is_amid & (chance > _HOLE_CHANCE)) | (is_closing & (chance > _CLOSING_CHANCE))
+    holes: Bools = (
+        (is_line & ~sketch.marks.any(axis=1))
+        | _like_the_text(sketch, chance, kept)
+        | (heads_text & (chance > _HEADING_CHANCE))
+    )
+    return holes
+
+
+def _like_the_text(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """Sentences in a box of the same class as the text's own paragraphs, and soon after them."""
+    structure = sketch.structure
+    looks = structure.look[structure.box]
+    is_sentence = (sketch.prose > _PASSAGE_LETTERS) & ~sketch.marks.any(axis=1)
+    sure = np.flatnonzero(is_sentence & (chance > _SURE))
+    if not len(sure):
+        return kept
+    usual = np.bincount(looks[sure]).argmax()
+    has_class = bool(structure.names[usual][1])
+    is_near = np.arange(len(kept)) <= sure[-1] + _HOLE_BLOCKS
+    like: Bools = has_class & is_sentence & is_near & (looks == usual) & (chance > _UNLIKELY)
+    return like
 
 
 def whole_tables(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:

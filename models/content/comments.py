@@ -25,6 +25,7 @@ class Comments:
     posts: list[PostBlocks]
     spoken: Bools  # the blocks of their text
     region: Bools  # with their names, dates and buttons
+    are_sure: bool  # that they are a blog's, by their names
 
 
 def find_comments(sketch: Sketch, kept: Bools) -> Comments | None:
@@ -45,7 +46,7 @@ def find_comments(sketch: Sketch, kept: Bools) -> Comments | None:
     alike = structure.alike
     mean = np.bincount(alike, spoken * length) / np.bincount(alike, length).clip(1)
     spoken = region & (spoken | (mean[alike] > _SPOKEN_LOOK))
-    return Comments(place_posts(structure, bodies, spoken), spoken, region)
+    return Comments(place_posts(structure, bodies, spoken), spoken, region, bool(is_sure.any()))
 
 
 def _reads_as_speech(sketch: Sketch) -> Bools:

@@ -9,12 +9,14 @@ from mainblock.models.features.context import Guess, context_features, find_main
 from mainblock.models.features.evidence import Evidence
 from mainblock.models.features.scores import WordScores, WordWeights, score_words, word_features
 from mainblock.models.features.sketch import Sketch
-from mainblock.models.network import Network
+from mainblock.models.network import Network, log_odds, sigmoid
 from mainblock.models.page.tree import Floats
 
 # Labelled sets disagree about what is content, so the model is told which habit a page's labels follow.
 CONVENTIONS = ("keeps_furniture", "keeps_headline", "only_snippets")
-_OTHER_HABITS = 0.1
+_COMMERCIAL = 0.17, 0.72  # between these signs of a shop, the habit goes from strict to lenient
+_OTHER_HABITS = 0.1, 0.25
+_FIRST_SAY = 0.35
 _SURELY_FORUM = 0.9
 
 
@@ -26,7 +28,7 @@ class BlockModel:
 
 def choose_convention(commercial: float) -> Floats:
     """Strict for articles and threads. A shop's or a company's page has little but furniture, so it keeps more."""
-    return np.array([commercial, _OTHER_HABITS, _OTHER_HABITS])
+    return np.array([np.interp(commercial, _COMMERCIAL, (0, 1)), *_OTHER_HABITS])
 
 
 def first_features(evidence: Evidence, scores: WordScores, convention: Floats) -> Features:
@@ -54,6 +56,10 @@ def first_pass(evidence: Evidence, model: BlockModel) -> Guess:
     return Guess(chance, main, scores.forum, scores.commercial)
 
 
-def second_pass(sketch: Sketch, guess: Guess, network: Network, of_site: Features | None = None) -> Floats:
+def second_pass(sketch: Sketch, guess: Guess, network: Network | None, of_site: Features | None = None) -> Floats:
+    if network is None:
+        return guess.chance
     features = second_features(sketch, guess, choose_convention(guess.commercial))
-    return network.predict(features + of_site if of_site else features)
+    chance = network.predict(features + of_site if of_site else features)
+    # The first pass has read the blocks' names and words, and the second has not, so the first keeps a say.
+    return sigmoid(_FIRST_SAY * log_odds(guess.chance) + (1 - _FIRST_SAY) * log_odds(chance))

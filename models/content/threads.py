@@ -8,6 +8,7 @@ from mainblock.models.content.posts import PostBlocks, find_bodies, place_posts
 from mainblock.models.features import running_sums
 from mainblock.models.features.sketch import ANCESTORS, Sketch
 from mainblock.models.page.tree import Bools, Floats
+from mainblock.models.words.stock import CREDIT
 
 _EVEN = 0.5
 _TEXT_LOOK = 0.35  # the mean chance from which blocks of one look are posts' text
@@ -15,6 +16,7 @@ _UNLIKELY = 0.04
 _OPENING_LETTERS, _OPENING_CHANCE = 60, 0.75
 _STRAY_LETTERS, _STRAY_CHANCE = 80, 0.9
 _SIGNATURE_LETTERS = 500
+_DATE_DIGITS, _DATELINE_LETTERS = 8, 160
 _FEWEST_GAPS, _DATED_SHARE = 5, 0.3
 
 
@@ -26,9 +28,8 @@ def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostB
         np.maximum.at(chance, structure.wording[is_copy], chance[is_copy])
         kept[structure.wording[is_copy & kept]] = True
         chance[is_copy], kept[is_copy] = 0, False
-    if sketch.below_rule.any():
-        chance = chance * ~_find_signatures(sketch)
-        kept = kept & (chance > 0)
+    chance = chance * ~(_find_signatures(sketch) | _find_datelines(sketch))
+    kept = kept & (chance > 0)
     wanted = np.where(kept, np.maximum(chance, _EVEN + _UNLIKELY), np.minimum(chance, _EVEN))
     nodes = find_bodies(structure, length, wanted)
     if len(nodes) < 2:
@@ -72,6 +73,12 @@ def _find_signatures(sketch: Sketch) -> Bools:
     run = (~ruled).cumsum()
     is_short: Bools = np.bincount(run, sketch.length * ruled)[run] < _SIGNATURE_LETTERS
     return ruled & is_short
+
+
+def _find_datelines(sketch: Sketch) -> Bools:
+    """The line that says when a post was written or edited."""
+    is_dated: Bools = (sketch.digits >= _DATE_DIGITS) & (sketch.length < _DATELINE_LETTERS)
+    return is_dated & (sketch.marks[:, CREDIT] > 0)
 
 
 def _trim_bodies(bodies: list[range], chance: Floats, chosen: Bools) -> None:

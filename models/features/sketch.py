@@ -33,7 +33,7 @@ _SENTENCE_MARKS, _SENTENCE_LETTERS = 2, 80  # a block with less reads only in pa
 _REPLY_PREFIX = 12  # letters that a reply puts before the thread's title
 _SIGNATURE_RULE = "_" * 12
 _NOTICE_LETTERS = 300
-_PLEA_LETTERS = 12
+_PLEA_LETTERS, _SHORT_PAGE = 12, 6000
 _OPENING = itemgetter(slice(7))
 
 
@@ -101,7 +101,7 @@ def sketch_page(page: Page, structure: Structure, headline: int | None) -> Sketc
         echoes=find_echoes(page.texts, page.length, headline),
         below_rule=_find_ruled(page),
         asks_for_scripts=_find_script_notices(page, inside[ANCESTORS.index("noscript")]),
-        pleas=count_pleas(page.texts, np.flatnonzero(page.plain > _PLEA_LETTERS).tolist()),
+        pleas=_count_pleas(page),
         opening=first_places(list(map(_OPENING, page.texts))),
         marks=page.stock,
         inside=inside,
@@ -140,6 +140,12 @@ def _find_script_notices(page: Page, in_noscript: Bools) -> Bools:
     for block in np.flatnonzero(notices).tolist():
         notices[block] = "javascript" in page.texts[block].lower()
     return notices
+
+
+def _count_pleas(page: Page) -> Ints:
+    """Beside a long text the block model tells them without help, and searching would cost most there."""
+    is_short = page.plain.sum() < _SHORT_PAGE
+    return count_pleas(page.texts, np.flatnonzero(page.plain > _PLEA_LETTERS).tolist() if is_short else [])
 
 
 def _find_link_kinds(page: Page) -> Bools:

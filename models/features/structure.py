@@ -20,6 +20,8 @@ from mainblock.models.page.walk import Page
 
 LEVELS = 4  # of containers around a block
 TAG_NAMES = list(TAG_CODES)
+_TITLED, _SLUG_HYPHENS = ("section", "h2", "h3", "h4"), 2
+_SECTION_CLASSES = ("section", "sect1", "sect2", "subsection")
 _FIRST_WORD = re.compile(r"\0\s*([^\s\d\0]*)")
 
 Name = tuple[int, str, str, str, str]
@@ -100,13 +102,25 @@ class Structure:
 
     def find_named(self, words: tuple[str, ...]) -> Bools:
         """The nodes that have one of these words in their name. One search of all names spares most of the rest."""
+        present = list(filter(self._all_names.__contains__, words))
+        if not present:
+            return np.zeros(len(self.name), bool)
         found = np.zeros(len(self.names), bool)
-        for word in filter(self._all_names.__contains__, words):
-            found[[number for number, name in enumerate(self.name_texts) if word in name]] = True
+        for word in present:
+            numbers = [number for number, name in enumerate(self.name_texts) if word in name]
+            found[numbers] = [not self._is_slug(number) for number in numbers]
         return found[self.name]
+
+    def _is_slug(self, name: int) -> bool:
+        """Whether this name is a section's, whose id is its title in words. That may be about anything."""
+        tag, classes, id_, *_ = self.names[name]
+        is_titled = TAG_NAMES[tag] in _TITLED and id_.count("-") >= _SLUG_HYPHENS
+        return is_titled or (bool(id_) and classes in _SECTION_CLASSES)
 
     def blocks_in(self, nodes: Bools) -> Bools:
         """The blocks whose text lies in these nodes."""
+        if not nodes.any():
+            return np.zeros(len(self.leaf), bool)
         reach: Ints = np.maximum.accumulate(self.end * nodes)
         return reach[self.leaf] > self.leaf
 

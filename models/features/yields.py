@@ -43,7 +43,7 @@ def yield_features(sketch: Sketch, chance: Floats, kept: Bools, is_thread: bool)
         "under_headline_link_share": linked[under_headline].sum() / (sketch.length[under_headline].sum() + 1),
         "span_rows": np.log1p(rows),
         "span_row_share": rows / (len(blocks) + rows + 1),
-        "kept_code": np.log1p(min(np.count_nonzero(_IS_CODE[sketch.tags] & kept), _MUCH_CODE)),
+        "kept_code": np.log1p(min(int((_IS_CODE[sketch.tags] & kept).sum()), _MUCH_CODE)),
         "kept_digit_share": sketch.digits @ kept / total,
         "certainty": chance @ length / total,
         "highest_chance": chance.max(),

@@ -99,6 +99,7 @@ class Places(NamedTuple):
     gap: range  # the blocks between the headline and the text
     anchors: tuple[int, ...]  # elements that surely belong to the article
     is_own: Bools | None = None
+    last_of_text: int = 0
 
     @property
     def stretches(self) -> tuple[Stretch, ...]:
@@ -106,7 +107,8 @@ class Places(NamedTuple):
 
     def is_furniture(self, block: int) -> bool:
         """Whether a line away from the headline stands on the site's other pages too, as a footer's does."""
-        return self.is_own is not None and not self.is_own[block] and block not in self.below.blocks
+        is_by_headline = block in self.below.blocks and block <= self.last_of_text
+        return self.is_own is not None and not self.is_own[block] and not is_by_headline
 
 
 def find_places(page: Page, landmarks: Landmarks, body: Ints) -> Places:
@@ -137,6 +139,7 @@ def find_places(page: Page, landmarks: Landmarks, body: Ints) -> Places:
         gap=range(top, min(stop, start)),
         anchors=tuple(map(page.leaf.item, anchors)),
         is_own=landmarks.is_own,
+        last_of_text=last,
     )
 
 

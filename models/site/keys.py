@@ -21,6 +21,7 @@ _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _DIGITS = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\d/?&=.]+(?:\d+[^\d/?&=.]+)*")
 _FROM_DIGIT = re.compile(r"\d.*")  # what follows a digit in a name is often made anew for each page
+NO_NAME = crc32(b"")
 _CLASSES = 2  # further classes of an element often name the page's own categories
 # Each page may have classes of its own on these, and all other paths would differ with them.
 _UNNAMED = ("html", "body")

@@ -17,6 +17,7 @@ from mainblock.models.site.observation import Observation
 _NAME_SHARE = 0.5  # a part of the title on more than this share of the pages names the site or a section
 _TAG_SCORES = {"h1": 0.7, "h2": 0.4, "h3": 0.2, "h4": 0.2, "b": 0.1, "strong": 0.1}
 _IN_TITLE, _CHOSEN_ALONE, _NAMED_TITLE, _LINKED, _IN_BODY, _NEAR_BODY = 1.0, 0.5, 0.2, 0.3, 1.0, 0.3
+_ONLY_CLUE = 0.35  # where all pages have the same <title>, a line of the page's own above the text is likely it
 _LEAST_SCORE = 0.5
 _BLOCKS_BEFORE_BODY = 12
 _BYLINE_BEFORE, _BYLINE_AFTER = 4, 30  # blocks around the headline
@@ -52,6 +53,8 @@ def vote_for_headline(page: Observation, is_own: Bools, sure: Floats, site_names
         score += _NAMED_TITLE * any(TITLE_CLASS.search(f"{classes} {id_}".lower()) for _, classes, id_, *_ in names)
         score += _NEAR_BODY * (1 - min(abs(start - block) / _BLOCKS_BEFORE_BODY, 1))
         score -= _LINKED * page.link_share[block] + _IN_BODY * min(before[block] / LINE_LETTERS, 1) / 2
+        if not any(titles) and block < start and not next(find_dates(page.texts[block]), None):
+            score += _ONLY_CLUE
         if score > best_score:
             best, best_score = block, score
     return best

@@ -8,16 +8,19 @@ from mainblock.models.features import Features, shifted
 from mainblock.models.features.context import Guess, find_main, sure_letters
 from mainblock.models.features.sketch import Sketch
 from mainblock.models.metadata import Declared, Landmarks, find_headline
-from mainblock.models.page.tree import Bools
+from mainblock.models.page.tree import Bools, tag_set
 from mainblock.models.page.walk import Page
 from mainblock.models.site.fit import MAIN_HOLDS, Fit
+from mainblock.models.site.keys import NO_NAME, are_shared
 from mainblock.models.site.template import PATH_FIGURES
 
 _OF_CONTAINERS = ("topic_pages", "chance", "own", "covers", "holds", "covers_own", "nodes")
 _CONTAINER_ROWS = [PATH_FIGURES.index(name) for name in _OF_CONTAINERS]
 _OF_STEPS = ("topic_pages", "direct_chance", "direct_own", "covers")
 _STEP_ROWS = [PATH_FIGURES.index(name) for name in _OF_STEPS]
+_PAGES, _DIRECT_CHANCE = map(PATH_FIGURES.index, ("pages", "direct_chance"))
 _REPEATS = ("line", "opening")
+_IS_BOX, _IS_PLAIN = tag_set("div p aside footer header nav section form figure"), tag_set("p div section")
 _MOST_DOUBT = 0.12
 _OWN_CHANCE = 0.5  # the main block must hold this share of what the page's own text is worth
 
@@ -34,7 +37,11 @@ def guess_by_layout(fit: Fit) -> Guess:
     """Each block gets the chance that blocks with its path had on the sample's pages."""
     structure = fit.shape.structure
     is_known = fit.columns >= 0
-    of_nodes = np.where(is_known, fit.figure("direct_chance"), fit.figure("chance"))
+    # A path that is new may end in known steps, as a note does in a section of any depth.
+    of_steps = fit.layout.steps.read(fit.steps)
+    inherited = fit.figure("chance")
+    by_steps = np.where(of_steps[_PAGES] > 0, (of_steps[_DIRECT_CHANCE] + inherited) / 2, inherited)
+    of_nodes = np.where(is_known, fit.figure("direct_chance"), by_steps)
     chance = (of_nodes[structure.leaf] + of_nodes[structure.box]) / 2
     sure = sure_letters(fit.shape.length, chance) * (1.01 - fit.repeated)
 
@@ -44,20 +51,31 @@ def guess_by_layout(fit: Fit) -> Guess:
     return Guess(chance, main, fit.neighbours["forum"], fit.neighbours["commercial"], is_own=False)
 
 
-def is_contested(fit: Fit) -> bool:
+def is_contested(fit: Fit, guess: Guess) -> bool:
     """Whether much of the page's own text lies at paths that had both content and furniture on the sample's pages.
 
-    The paths then cannot speak for this page, so it needs a first pass of its own.
+    The paths then cannot speak for this page, so it needs a first pass of its own. So it does if its main block has a
+    box that the sample did not show, such as an advert.
     """
     shape = fit.shape
     own = shape.length * (1 - shape.link_share) * fit.is_own
     doubt = fit.figure("doubt")[shape.structure.leaf]
-    return bool(own @ doubt > _MOST_DOUBT * own.sum())
+    return bool(own @ doubt > _MOST_DOUBT * own.sum()) or _has_new_box(fit, guess.main)
 
 
-def own_guess(fit: Fit, alone: Guess) -> Guess:
+def _has_new_box(fit: Fit, main: int) -> bool:
+    structure, names = fit.shape.structure, fit.shape.names
+    inside = slice(main + 1, structure.end[main])
+    tags = np.array([tag for tag, *_ in structure.names])
+    has_rare_class = ~are_shared(names, fit.layout.shared_names)[:, 0] & (names[:, 0] != NO_NAME)
+    is_new_step = fit.layout.steps.find(fit.steps[inside]) < 0
+    name = structure.name[inside]
+    return bool((_IS_BOX[tags[name]] & (has_rare_class[name] | (is_new_step & ~_IS_PLAIN[tags[name]]))).any())
+
+
+def own_guess(pooled: Guess, alone: Guess) -> Guess:
     """The page's own first pass, with what the layout says of the page as a whole."""
-    return replace(guess_by_layout(fit), chance=alone.chance, is_own=True)
+    return replace(pooled, chance=alone.chance, is_own=True)
 
 
 def site_features(fit: Fit) -> Features:

@@ -73,7 +73,8 @@ def _draw(pages: list[Judged], random: np.random.Generator) -> Iterator[Fitted]:
                 headline = sketch.headline
             echoes = find_echoes(seen.texts, seen.length, headline)
             sketch = replace(sketch, structure=seen.structure, headline=headline, echoes=echoes)
-            guess = own_guess(fit, page.guess) if is_contested(fit) else guess_by_layout(fit)
+            guess = guess_by_layout(fit)
+            guess = own_guess(guess, page.guess) if is_contested(fit, guess) else guess
             yield Fitted(page.sample, sketch, fit, guess)
 
 

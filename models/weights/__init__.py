@@ -29,16 +29,18 @@ Arrays = dict[str, Any]
 @dataclass(frozen=True)
 class Models:
     blocks: BlockModel  # the first pass
-    context: Network  # the second pass
+    context: Network | None  # the second pass
     thresholds: Thresholds
     classifier: Classifier
     feedback: Network
-    site_context: Network  # the second pass over a page that fits its site's template
-    site_feedback: Network
+    site_context: Network | None  # the second pass over a page that fits its site's template
+    site_feedback: Network | None
     digest: str = ""
 
 
 NAMES = tuple(field.name for field in fields(Models) if field.name != "digest")
+# Each of these corrects the models beside it. A shipped one would undo what a user has taught those, so it stays out.
+_CORRECTS = {"context": {"blocks"}, "site_context": {"blocks"}, "site_feedback": {"classifier", "feedback"}}
 
 
 @cache
@@ -49,15 +51,18 @@ def load_models(model_dir: str | None = None) -> Models:
     }
     if model_dir and not own:
         raise ModelError(f"MODEL_DIR: no trained models in {model_dir}; `mainblock train` writes them")
-    digest, models = hashlib.sha256(), {}
+    digest = hashlib.sha256()
+    models: dict[str, Any] = dict.fromkeys(NAMES)
     for name in NAMES:
+        if name not in own and not own.keys().isdisjoint(_CORRECTS.get(name, ())):
+            continue
         source = own.get(name) or files(__name__) / f"{name}.npz"
         try:
             digest.update(data := source.read_bytes())
             models[name] = _from_arrays(name, _read_arrays(name, data))
         except (OSError, EOFError, BadZipFile, KeyError, TypeError, ValueError) as error:
             raise ModelError(f"cannot load the model {source}: {error}") from None
-    return Models(**models, digest=digest.hexdigest()[:16])  # type: ignore[arg-type]
+    return Models(**models, digest=digest.hexdigest()[:16])
 
 
 def save_model(folder: Path, name: str, model: Model) -> None:

@@ -36,7 +36,7 @@ def test_a_users_text_labels_train_the_block_model_alone_and_alike_each_time(use
     runs = [user.start("train", "own"), user.start("train", "own", "-o", "again")]
     assert "Not trained: classifier; the shipped one stays" in runs[0].wait().log and runs[1].wait()
     models = user.folder / "trained-models"
-    assert list(trained(models)) == ["blocks"] and trained(models) == trained(user.folder / "again")
+    assert sorted(trained(models)) == ["blocks", "context"] and trained(models) == trained(user.folder / "again")
     assert extract(modern(ENGLISH), URL, settings={"MODEL_DIR": models})["text"].splitlines() == ENGLISH.others
 
 

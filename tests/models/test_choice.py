@@ -1,25 +1,75 @@
 """The rules after the block model, on given chances, so that they are tested whatever the shipped weights say."""
 
 import numpy as np
+import pytest
 
-from mainblock.models.content.choice import find_holes
-from mainblock.models.content.threads import find_thread
-from mainblock.models.features.blocks import gather_evidence
-from mainblock.models.metadata import read_declared
+from mainblock.models.content.choice import choose
+from mainblock.models.features.sketch import sketch_page
+from mainblock.models.features.structure import read_structure
 from tests.support.pages import ENGLISH, paragraphs, walked
 
+FIRST, LAST = (paragraphs([text]) for text in ENGLISH.body[:2])
 
-def test_doubted_code_stays_amid_and_right_after_the_text_but_not_beyond():
-    first, last = (paragraphs([text]) for text in ENGLISH.body[:2])
-    page = walked(f"<pre>logo</pre>{first}<pre>amid</pre>{last}<pre>after</pre><pre>beyond</pre>")
-    holes = find_holes(page, np.where(page.preformatted, 0.1, 0.95))
-    assert [page.texts[block] for block in np.flatnonzero(holes)] == ["amid", "after"]
+
+def chosen(html, doubted=(), doubt=0.0, forum=0.0):
+    """The kept lines of a page with a headline, where the model is sure of all lines but the doubted."""
+    page = walked(f"<h1>{ENGLISH.title}</h1>{html}", "https://a.test/viewtopic.php" if forum else "https://a.test/1")
+    chance = np.array([doubt if text in doubted else 0.95 for text in page.texts])
+    choice = choose(sketch_page(page, read_structure(page), 0), chance, forum)
+    return [page.texts[block] for block in np.flatnonzero(choice.kept)]
+
+
+def thread(bodies):
+    posts = "".join(f'<p class="by">user</p><div class="said">{body}</div>' for body in bodies)
+    return chosen(posts, doubted=("user", "x = 1"), doubt=0.1, forum=1.0)
+
+
+def test_a_doubtful_line_stays_amid_the_text_but_not_beyond_it():
+    html = f"{FIRST}<p>amid</p>{LAST}{FIRST.replace('wheel', 'stone')}{LAST.replace('two', 'ten')}<p>beyond</p>"
+    kept = chosen(html, doubted=("amid", "beyond"), doubt=0.3)
+    assert "amid" in kept and "beyond" not in kept
+
+
+def test_a_doubtful_heading_stays_with_its_text():
+    html = f"{FIRST}<h2>Login</h2>{LAST}{paragraphs(ENGLISH.body[2:])}<h2>More</h2>"
+    assert chosen(html, doubted=("Login", "More"), doubt=0.2) == [ENGLISH.body[0], "Login", *ENGLISH.body[1:]]
+
+
+def test_a_data_table_is_kept_whole():
+    table = "<table><tr><th>Grain<th>Sacks<tr><td>Wheat<td>12<tr><td>Barley<td>7<tr><td>Rye<td>3</table>"
+    assert "7" in chosen(paragraphs(ENGLISH.body) + table, doubted=("7",))
 
 
 def test_doubted_code_at_the_start_of_a_post_stays():
-    bodies = [paragraphs([text] * 2) for text in ENGLISH.body]
-    bodies[1] = f"<pre>x = 1</pre>{bodies[1]}"
-    page = walked("".join(f'<p class="by">user{n}</p><div class="said">{body}</div>' for n, body in enumerate(bodies)))
-    chance = np.where(page.preformatted, 0.1, 0.95 * (page.length > 40))
-    posts, kept = find_thread(page, gather_evidence(page, read_declared(page.document)), chance, chance, chance > 0.5)
-    assert page.texts[posts[1].body.start] == "x = 1" and kept[page.preformatted].all()
+    bodies = [paragraphs([text, text[::-1]]) for text in ENGLISH.body]
+    assert "x = 1" in thread([bodies[0], f"<pre>x = 1</pre>{bodies[1]}", *bodies[2:]])
+
+
+def test_a_signature_below_a_rule_goes_but_a_long_text_below_one_stays():
+    rule, long = "_" * 17, " ".join(ENGLISH.body * 2)
+    bodies = [f"{ENGLISH.body[0]}<br>{rule}<br>Baking since the flood", f"{ENGLISH.body[1]}<br>{rule}<br>{long}"]
+    assert thread(bodies) == [*ENGLISH.body[:2], rule, long]
+
+
+@pytest.mark.parametrize(
+    "plea",
+    [
+        "<div><h2>Read on</h2><p>This story is for subscribers only.</p><p>You may cancel at any time.</p></div>",
+        '<div class="paywall"><p>Dieser Artikel ist nur für Abonnenten lesbar, ab zwei Euro in der Woche.</p></div>',
+        '<div class="box"><p>开通会员后即可解锁全文，首月只需九元，还能免费阅读全部往期内容。</p></div>',
+        "<div><p>We and our partners keep data on your device.</p><p>These cookies count your visits.</p></div>",
+    ],
+)
+def test_a_paywall_or_a_cookie_panel_goes_however_sure_the_model_is(plea):
+    assert chosen(f"<div>{FIRST}</div>{plea}") == ENGLISH.body[:1]
+
+
+def test_a_text_that_speaks_of_cookies_stays():
+    said = "The museum says that we use cookies too often, and has taken the banner off its site."
+    assert said in chosen(f"<div>{FIRST}<p>{said}</p>{LAST}</div>")
+
+
+def test_a_section_about_comments_is_no_list_of_comments():
+    lines = ["Write {# note #} since version 1.4.", "Or open a block, as in 2 of the examples."]
+    section = f'<div class="section" id="comments-in-templates">{paragraphs(lines)}</div>'
+    assert chosen(paragraphs(ENGLISH.body * 1) + section)[-2:] == lines

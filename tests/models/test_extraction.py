@@ -247,3 +247,10 @@ def test_a_manual_that_is_named_like_a_forum_keeps_its_entries():
     entries = "".join(entry.format(name, text) for name, text in zip(names, ENGLISH.body + SAID, strict=True))
     record = extract(f'<h1>Threads</h1><div class="thread">{entries}</div>', "https://docs.example.org/api/work.html")
     assert record["kind"] == "article" and "Thread.join()" in record["text"]
+
+
+@pytest.mark.parametrize(
+    "heading", ["Shared Memory", "Login", "Registering Filters", "Tagged Unions", "Printing", "Subscribers"]
+)
+def test_a_sections_heading_stays_though_it_opens_like_a_stock_phrase(heading):
+    assert amid_story(f"<h2>{heading}</h2>")["text"].splitlines()[2] == heading

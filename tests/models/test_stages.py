@@ -76,13 +76,13 @@ def test_a_page_with_nothing_to_read_says_so(html, reason):
 
 def test_stage_3_overturns_a_page_that_yields_next_to_nothing():
     earlier = Verdict(2, True, 0.9, "", {})
-    assert [
-        decide_by_yield(earlier, {"kept_length": size, "kept_link_share": 0.1}, None).is_topic for size in (2.0, 5.0)
-    ] == [False, True]
+    yields = [{"kept_length": size, "kept_link_share": 0.1, "kept_files": 0} for size in (2.0, 5.0)]
+    assert [decide_by_yield(earlier, signs, None).is_topic for signs in yields] == [False, True]
+    assert decide_by_yield(earlier, yields[0] | {"kept_files": 1}, None).is_topic
 
 
 def test_one_short_line_confirms_a_topic_page_but_overturns_no_other():
-    line = {"kept_length": 3.5, "kept_link_share": 0.0}
+    line = {"kept_length": 3.5, "kept_link_share": 0.0, "kept_files": 0}
     assert decide_by_yield(Verdict(2, True, 0.6, "", {}), line, None).is_topic
     assert "next to no" in decide_by_yield(Verdict(2, False, 0.4, "", {}), line, None).reason
 

@@ -1,11 +1,18 @@
-"""What a made page has inside its text. Every line of these is content."""
+"""What a made page has inside its text."""
 
 from collections.abc import Callable
 
 from mainblock.models.training.made.theme import Theme, either, link, own
 
 _OUTWARD = "https://elsewhere.example/page"
-_PARAGRAPHS = (*["<p>{}</p>"] * 5, "<div>{}</div>", "{}<br><br>", "<p><span>{}</span></p>", "<section><p>{}</p></section>", "<dd>{}</dd>")  # fmt: skip
+_PARAGRAPHS = (
+    *["<p>{}</p>"] * 5,
+    "<div>{}</div>",
+    "{}<br><br>",
+    "<p><span>{}</span></p>",
+    "<section><p>{}</p></section>",
+    "<dd>{}</dd>",
+)
 
 
 def line(theme: Theme, text: str) -> str:
@@ -23,6 +30,8 @@ def heading(theme: Theme) -> str:
     words = theme.random.choices(
         [texts.phrase(1), texts.title(), texts.any_label("section"), texts.any_label("stock heading")], [3, 3, 3, 1]
     )[0]
+    if theme.is_generated:
+        words = theme.habit(f"heading {theme.random.randrange(4)}", texts.phrase(1))
     shape = theme.habit("heading", "<h2>{}</h2>", "<h2>{}</h2>", "<h3>{}</h3>", "<h4>{}</h4>", "<p><b>{}</b></p>")
     if theme.has("boxed headings", 0.1):
         shape = "<section><section><span>{}</span></section></section>"
@@ -31,6 +40,13 @@ def heading(theme: Theme) -> str:
 
 def short_lines(theme: Theme) -> str:
     return "".join(line(theme, theme.texts.phrase(theme.random.randint(1, 4))) for _ in theme.times(1, 1, 2, 5))
+
+
+def ending(theme: Theme, words: str) -> str:
+    """A short last line, at times after a picture or in a box that an editor has put around it."""
+    return theme.random.choice(["{}", "<p><img src='a.jpg'></p>{}", "<section><section>{}</section></section>"]).format(
+        line(theme, words)
+    )
 
 
 def speech(theme: Theme) -> str:
@@ -81,9 +97,24 @@ def table(theme: Theme) -> str:
         lambda: texts.phrase(1),
         *theme.random.choices(kinds, k=theme.random.randint(1, 4)),
     ]
-    head = "".join(f"<th>{own(texts.phrase(1))}" for _ in columns)
+    names = [texts.phrase(1) for _ in columns]
+    if theme.is_generated:
+        names = [theme.habit(f"column {number}", name) for number, name in enumerate(names)]
+    if theme.has("grids", 0.15):
+        cells = [*names, *(cell() for _ in theme.times(1, 2, 5) for cell in columns)]
+        return theme.box("grid", "".join(f"<div>{own(cell)}</div>" for cell in cells))
+    head = "".join(f"<th>{own(name)}" for name in names)
     rows = "".join("<tr>" + "".join(f"<td>{own(cell())}" for cell in columns) for _ in theme.times(1, 2, 5, 12))
     return f"<table><tr>{head}{rows}</table>"
+
+
+def advert(theme: Theme) -> str:
+    """A box amid the text, which is no content."""
+    texts = theme.texts
+    said = f"{texts.label('advert')} {link(texts.title(), _OUTWARD)}" if theme.maybe(0.6) else texts.small_print()
+    return f'<div class="{theme.habit("advert", "ad", "promo", "banner", texts.user())}">{said}</div>' * theme.has(
+        "adverts"
+    )
 
 
 def terms(theme: Theme) -> str:
@@ -93,6 +124,7 @@ def terms(theme: Theme) -> str:
         kind = link(texts.identifier()) if theme.has("linked types") else texts.user()
         term = theme.random.choice([f"--{texts.user()}", f"{kind} {texts.identifier()}({kind} {texts.user()})"])
         said = theme.random.choice([texts.sentence(), texts.paragraph(), link(texts.identifier()), texts.phrase(2)])
+        said = theme.habit("stock sentence", said) if theme.is_generated and theme.maybe(0.2) else said
         fields = f"<dl><dt>{own(texts.any_label('section'))}:<dd>{own(link(texts.identifier()))}</dl>" * theme.maybe(
             0.3
         )
@@ -126,7 +158,7 @@ def references(theme: Theme) -> str:
 
 Maker = Callable[[Theme], str]
 # How often each kind of text has each of these.
-ARTICLE: dict[Maker, int] = {paragraph: 30, short_lines: 3, items: 2, link_lines: 3, quote: 3, table: 1}
+ARTICLE: dict[Maker, int] = {paragraph: 30, short_lines: 3, items: 2, link_lines: 3, quote: 3, table: 1, advert: 2}
 TECHNICAL = ARTICLE | {paragraph: 16, code: 8}
 MANUAL: dict[Maker, int] = {paragraph: 10, items: 2, link_lines: 2, code: 4, note: 1, table: 1, terms: 3}
 REFERENCE: dict[Maker, int] = {paragraph: 2, link_lines: 1, code: 2, table: 2, terms: 5, members: 4}

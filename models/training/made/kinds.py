@@ -1,6 +1,7 @@
 """The four kinds of made site. Each function gives one page: its title, and the markup inside the site's frame."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from mainblock.models.training.made import bodies
 from mainblock.models.training.made.theme import Theme, either, link, own
@@ -28,12 +29,16 @@ def _byline(theme: Theme) -> str:
 def _trailers(theme: Theme) -> list[str]:
     texts = theme.texts
     teasers = [link(texts.title()) for _ in range(theme.habit("teasers", 3, 5, 10))]
+    tools = theme.habit("tools", texts.label("tools"), link(texts.label("tools"), "#"), link(texts.label("write")))
+    # Without a name on their box, nothing on one page would tell these sentences from the text's last ones.
+    is_named = theme.style in ("named", "html5")
     offered = {
-        "licence": theme.line("licence", theme.habit("licence", texts.small_print(), texts.sentence())),
+        "licence": theme.line("licence", theme.habit("licence", texts.small_print())),
+        "appeal": theme.box("donate", theme.habit("appeal", f"<p>{texts.sentence()}</p>")) * is_named,
+        "tools": theme.line("share", tools),
         "editor": theme.line("editor", f"{texts.label('editor')} {texts.user()}"),
         "tags": theme.line("tags", f"{texts.label('tags')} {link(texts.phrase(1))}, {link(texts.phrase(1))}"),
-        "tools": theme.line("share", theme.habit("tools", texts.label("tools"), link(texts.label("tools"), "#"))),
-        "author": theme.box("about", theme.habit("author box", f"<h4>{texts.user()}</h4><p>{texts.paragraph()}</p>")),
+        "author": theme.box("author-box", theme.habit("bio", f"<h4>{texts.user()}</h4>{texts.paragraph()}")) * is_named,
         "neighbours": theme.neighbours(),
         "related": theme.box("related", f"<h3>{texts.label('related')}</h3>{theme.links('more', teasers)}"),
     }
@@ -57,7 +62,9 @@ def _blog_text(theme: Theme) -> str:
 
 def blog_post(theme: Theme) -> Made:
     title = theme.texts.title()
-    text = _blog_text(theme) + bodies.references(theme) * theme.maybe(0.15)
+    last_words = f"{theme.texts.phrase(2)}{'。' if theme.texts.is_chinese else '.'}"
+    text = _blog_text(theme) + bodies.ending(theme, last_words) * theme.maybe(0.3)
+    text += bodies.references(theme) * theme.maybe(0.15)
     story = _story(theme, theme.headline(title) + _byline(theme), text, _trailers(theme))
     return title, story + _comments(theme) * theme.has("comments", 0.6)
 
@@ -193,11 +200,37 @@ def board(theme: Theme) -> Made:
     return title, theme.headline(title) + theme.box("list", listed) + _page_numbers(theme)
 
 
-# For each kind of site: how it makes a topic page and a list, and the forms that the URLs of each may have.
-Maker = Callable[[Theme], Made]
-KINDS: dict[str, tuple[Maker, Maker, str, str]] = {
-    "article": (blog_post, blog_list, "{year}/05/{slug}/ {slug}/ posts/{n}.html ?p={n}", "page/{n}/ tag/{word}/ category/{word}/ {year}/05/ {word}/ ?cat={n}"),
-    "notice": (notice, notice_list, "info/10/{n}.htm {word}/t{year}0501_{n}.html show.asp?id={n}", "{word}/ {word}/index_{n}.html {word}/{n}.htm list.asp?id={n}"),
-    "manual": (manual_page, manual_index, "{slug}.html doc/{word}/{word}.html {word}/", "{word}.html {word}-index.html sitemap.html doc/{word}/index.html {word}/"),
-    "forum": (thread, board, "viewtopic.php?t={n} thread-{n}-1-1.html t/{slug}/{n} node/{n}", "viewforum.php?f={n} forum-{n}-1.html c/{word} board/{n}"),
-}  # fmt: skip
+class Kind(NamedTuple):
+    make_topic: Callable[[Theme], Made]
+    make_list: Callable[[Theme], Made]
+    # The forms that their URLs may have
+    topic_urls: str
+    list_urls: str
+
+
+KINDS = {
+    "article": Kind(
+        blog_post,
+        blog_list,
+        "{year}/05/{slug}/ {slug}/ posts/{n}.html ?p={n}",
+        "page/{n}/ tag/{word}/ category/{word}/ {year}/05/ {word}/ ?cat={n}",
+    ),
+    "notice": Kind(
+        notice,
+        notice_list,
+        "info/10/{n}.htm {word}/t{year}0501_{n}.html show.asp?id={n}",
+        "{word}/ {word}/index_{n}.html {word}/{n}.htm list.asp?id={n}",
+    ),
+    "manual": Kind(
+        manual_page,
+        manual_index,
+        "{slug}.html doc/{word}/{word}.html {word}/",
+        "{word}.html {word}-index.html sitemap.html doc/{word}/index.html {word}/",
+    ),
+    "forum": Kind(
+        thread,
+        board,
+        "viewtopic.php?t={n} thread-{n}-1-1.html t/{slug}/{n} node/{n}",
+        "viewforum.php?f={n} forum-{n}-1.html c/{word} board/{n}",
+    ),
+}

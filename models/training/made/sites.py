@@ -21,6 +21,7 @@ _SITES_FOR_A_DONOR = 0.2
 _MOST_SITES = 220
 _TOPIC_PAGES, _LIST_PAGES = 14, 4
 _CHINESE = {"article": 0.3, "notice": 0.7, "manual": 0.1, "forum": 0.25}  # the share of each kind's sites
+_GENERATED = 0.6  # of the manuals
 _LEAST_PROSE = 500
 _FEWEST_SITES = 20
 _IS_PART = tag_set("h2 h3 h4 dt pre")
@@ -39,7 +40,9 @@ def make_sites(samples: list[Sample]) -> Iterator[Sample]:
     for number in range(min(_MOST_SITES, round(_SITES_FOR_A_DONOR * len(donors)))):
         kind, first = list(KINDS)[number % len(KINDS)], random.choice(donors)
         group = groups[first.fold, random.random() < _CHINESE[kind]] or [first]
-        theme = Theme(Texts(random.choices(group, k=_DONORS), random), random)
+        theme = Theme(
+            Texts(random.choices(group, k=_DONORS), random), random, kind == "manual" and random.random() < _GENERATED
+        )
         for page in range(_TOPIC_PAGES + _LIST_PAGES):
             if sample := _make_page(theme, kind, f"made{number}.example", page < _TOPIC_PAGES):
                 sample.fold = first.fold

@@ -12,6 +12,7 @@ from mainblock.models.page.characters import HAN
 from mainblock.models.page.tree import Bools
 from mainblock.models.training.samples import Sample
 from mainblock.models.words import read_lists
+from mainblock.models.words.stock import LEGAL
 
 _HAN = re.compile(f"[{HAN}]")
 _SENTENCE = re.compile(r"[^.!?。！？]+[.!?。！？]+")
@@ -100,5 +101,5 @@ def _sort_blocks(donor: Sample) -> dict[str, Bools]:
         "prose": is_content & (sketch.prose > 50) & ~sketch.preformatted & ~sketch.marks.any(axis=1),
         "code": is_content & sketch.preformatted,
         "menu": is_spare & (sketch.link_share > 0.9) & (sketch.length < 22),
-        "small print": is_spare & (sketch.marks[:, 0] > 0),
+        "small print": is_spare & (sketch.marks[:, LEGAL] > 0),
     }

@@ -45,8 +45,10 @@ def link(text: str, href: str = "/a/b") -> str:
 
 
 class Theme:
-    def __init__(self, texts: Texts, random: Random) -> None:
+    def __init__(self, texts: Texts, random: Random, is_generated: bool) -> None:
         self.texts, self.random = texts, random
+        self.is_generated = is_generated
+        """Whether a tool wrote the text, so that the same headings and sentences recur on every page."""
         self._habits: dict[str, object] = {}
         self.style = random.choice(["html5", "named", "named", "cryptic", "nameless", "tables"])
         self.name = texts.phrase(1)
@@ -137,6 +139,6 @@ class Theme:
         lines = [
             texts.small_print(),
             f"{texts.any_label('contact')} {texts.phrase(2)} {texts.number()}",
-            texts.sentence(),
+            texts.sentence() * (self.style in ("named", "html5")),
         ]
-        return "".join(f"<p>{line}</p>" for line in lines if self.maybe(0.5))
+        return "".join(f"<p>{line}</p>" for line in lines if line and self.maybe(0.5))

@@ -7,7 +7,7 @@ import pytest
 
 from mainblock.models.errors import ModelError
 from mainblock.models.training.labels import LabelledPage, label_blocks, read_labels
-from mainblock.models.training.scoring import Tally
+from mainblock.models.training.scoring import Tally, judge
 from tests.support.pages import ENGLISH, URL, modern, walked
 
 LABELS = [
@@ -74,3 +74,22 @@ def test_figures_count_a_missing_record_as_wrong():
         "topic.rejected": 1,
         "topic.rejected.deep": 1,
     }
+
+
+@pytest.mark.parametrize(
+    ("change", "is_flawless"),
+    [
+        ({}, True),
+        ({"text": "\n".join(["Usage", *ENGLISH.body, "Back to top"])}, True),
+        ({"text": "\n".join(ENGLISH.body)}, False),
+        ({"text": "\n".join(["Usage", *ENGLISH.body, ENGLISH.footer])}, False),
+        ({"title": "The Valley Post"}, False),
+        ({"is_topic": False}, False),
+    ],
+    ids=["right", "optional line", "lost heading", "footer", "title", "verdict"],
+)
+def test_a_page_is_flawless_only_if_all_of_it_is_right(change, is_flawless):
+    text = "\n".join(["Usage", *ENGLISH.body])
+    label = {"url": URL, "site": "a", "topic": True, "title": ENGLISH.title, "text": text, "parts": ["Usage"]}
+    record = {"is_topic": True, "title": ENGLISH.title, "text": text} | change
+    assert judge(label | {"optional": ["Back to top"]}, record)["flawless"] == is_flawless
