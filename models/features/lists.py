@@ -17,7 +17,7 @@ _NUMBERED_URL = re.compile(r"(?:/page/?|[?&](?:paged?|offset)=|/(?:index|list)[_
 _MONTH_URL = re.compile(r"/(?:19|20)\d\d(?:/\d\d?){0,2}/?$")
 _BOARD_URL = re.compile(r"viewforum|forumdisplay|showforum|[/?&]board=|/(?:forums?|boards?)[/-][^/]*\d[^/]*/?$")
 _THREAD_URL = re.compile(r"(?:view|show)t(?:opic|hread)|[/?&](?:threads?|topics?)[/=-]|/t/")
-_INDEX_URL = re.compile(r"(?:index|list|sitemap|search|contents|toc|tree)(?:-all)?(?:\.\w+|/)?$", re.IGNORECASE)
+_INDEX_URL = re.compile(r"(?:index|list|sitemap|search|contents|toc|tree)(?:-[a-z]+)?(?:\.\w+|/)?$", re.IGNORECASE)
 _INDEX_TITLE = re.compile(
     r"\b(?:index|site ?map|contents|hierarchy|archives?)\b|^(?:search|list of|all )|目录|索引|列表|一覧|搜索"
 )

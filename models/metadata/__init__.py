@@ -34,7 +34,7 @@ def read_metadata(declared: Declared, page: Page, kept: Bools, landmarks: Landma
     places = find_places(page, landmarks, body)
     locale = read_locale(declared.locales, sample_text(page, body))
     return Metadata(
-        title=read_title(declared, page, landmarks.headline),
+        title=read_title(declared, page, landmarks.headline, is_site_known=landmarks.is_own is not None),
         author=read_author(declared, page, places),
         published=read_published(declared, page, places, locale),
         language=locale.partition("-")[0] or None,

@@ -147,6 +147,8 @@ def is_own(page: Page, places: Places, block: int) -> bool:
     """Whether a block speaks of the article, and not of a comment, a picture or another story."""
     if block in places.usual.blocks or places.is_furniture(block):
         return block in places.usual.blocks
+    if page.preformatted[block]:  # a sample of a log or a mail
+        return False
     tree, boxes = page.tree, _boxes(page, places, block)
     if any(_IS_QUOTED[tree.tags[box]] for box in boxes) or _is_embedded(page, places, block, boxes):
         return False

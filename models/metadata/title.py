@@ -1,6 +1,7 @@
 """A page's title: its headline, or else the title that it declares, without the site's name."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from mainblock.models.metadata.declared import Declared
 from mainblock.models.metadata.headline import heading_lines
@@ -17,7 +18,11 @@ def without_names(declared: Declared, site_names: list[str]) -> Declared:
     return replace(declared, site=site, bare_titles=site.bare_titles(declared.titles))
 
 
-def read_title(declared: Declared, page: Page, headline: int | None) -> str | None:
+def read_title(declared: Declared, page: Page, headline: int | None, is_site_known: bool) -> str | None:
+    if headline is None and is_site_known and declared.bare_titles:
+        # The site's names are known, so any other part of the title is the page's own.
+        titles = map(declared.site.cut_name, declared.titles)
+        return next(filterfalse(declared.site.is_called, titles), declared.bare_titles[0])
     if headline is None:
         return next(iter(declared.bare_titles or declared.titles), None)
     box = page.box[headline]

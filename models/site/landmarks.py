@@ -14,7 +14,8 @@ from mainblock.models.page.tree import Bools, Floats, Ints
 from mainblock.models.site.keys import LINE_LETTERS
 from mainblock.models.site.observation import Observation
 
-_NAME_SHARE = 0.5  # a part of the title on more than this share of the pages names the site or a section
+_FEW_PAGES = 4
+_NAME_SHARE = 0.3  # a part of the title on more than this share of the pages names the site or a section
 _TAG_SCORES = {"h1": 0.7, "h2": 0.4, "h3": 0.2, "h4": 0.2, "b": 0.1, "strong": 0.1}
 _IN_TITLE, _CHOSEN_ALONE, _NAMED_TITLE, _LINKED, _IN_BODY, _NEAR_BODY = 1.0, 0.5, 0.2, 0.3, 1.0, 0.3
 _ONLY_CLUE = 0.35  # where all pages have the same <title>, a line of the page's own above the text is likely it
@@ -31,7 +32,7 @@ def find_site_names(sample: list[Observation]) -> list[str]:
     counts = Counter(
         name for page in sample for name in {part for title in page.titles for part in [title, *parts_of(title)]}
     )
-    return sorted(name for name, count in counts.items() if count > _NAME_SHARE * len(sample))
+    return sorted(name for name, count in counts.items() if count > max(_NAME_SHARE * len(sample), _FEW_PAGES))
 
 
 def vote_for_headline(page: Observation, is_own: Bools, sure: Floats, site_names: list[str]) -> int | None:

@@ -139,10 +139,18 @@ def manual_page(theme: Theme) -> Made:
 
 def manual_index(theme: Theme) -> Made:
     texts, title = theme.texts, theme.texts.any_label(theme.random.choice(["contents", "contents", "search"]))
-    is_described = theme.maybe(0.3)
-    rows = [link(texts.identifier() if theme.maybe(0.5) else texts.phrase(2)) for _ in theme.times(8, 20, 60, 150)]
-    rows = [f"{row} - {texts.phrase(2)}" if is_described else row for row in rows]
-    listed = "<ul><li>" + "<li>".join(rows) + "</ul>"
+    shape = theme.random.choice(["{0}", "{0}", "{0} - {1}", "{0} — {1}", "{2}, {3} {0}", "{0}: {3} {4}"])
+    rows = [
+        shape.format(
+            link(texts.identifier() if theme.maybe(0.5) else texts.phrase(2)),
+            texts.phrase(3),
+            texts.identifier(),
+            texts.label("by"),
+            link(texts.phrase(1)),
+        )
+        for _ in theme.times(8, 20, 60, 150, 400)
+    ]
+    listed = theme.random.choice(["<ul><li>" + "<li>".join(rows) + "</ul>", "<dl><dt>" + "<dt>".join(rows) + "</dl>"])
     text = f"<p>{texts.sentence()}</p>" * theme.maybe(0.4) + listed * (not title.startswith(("Search", "Type", "搜")))
     return title, theme.neighbours() * theme.has("neighbours above") + _story(theme, theme.headline(title), text, [])
 

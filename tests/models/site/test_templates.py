@@ -127,3 +127,21 @@ def test_a_template_of_a_later_format_is_refused(learned, monkeypatch):
 def test_a_site_is_a_host():
     urls = ["https://www.A.test/x", "http://user@a.test?q=/", "http://a.test:8080/", "http://b.a.test/"]
     assert list(map(site_of, urls)) == ["a.test", "a.test", "a.test:8080", "b.a.test"]
+
+
+def test_a_title_loses_the_sites_name_and_no_other_part():
+    def manual(number, title):
+        return f"<title>{title} | Mill Society</title><pre>{'<br>'.join(body_of(number))}</pre>"
+
+    layouts = read_template(learn([manual(number, title_of(number)) for number in range(10)]))
+    analysis = analyse(manual(20, "Miller's handbook - sluice(8)"), 20, layouts)
+    assert record_of(analysis, OPTIONS)["title"] == "Miller's handbook - sluice(8)"
+
+
+def test_a_date_in_a_piece_of_code_is_not_the_pages(learned):
+    html = framed(story(20, "<pre>2001-09-16 12:00 wheel stopped</pre>").replace("2024-05-21", "Parish news"))
+    assert record(html, learned)["published"] is None
+
+
+def test_a_footer_that_the_sample_did_not_have_is_left_out(learned):
+    assert record(framed(story(20)) + "<footer>A new footer</footer>", learned)["text"].splitlines() == body_of(20)
