@@ -8,7 +8,11 @@ from mainblock.models.features import running_sums
 from mainblock.models.features.structure import Structure
 from mainblock.models.page.tree import Bools, Floats, Ints
 
-_MOST_GROUPS = 24
+_GROUPS_A_KEY = 8
+_LEAST_SHARE, _LONE_COST = 0.25, 0.3  # of the wanted text that a group must hold; a group of one must hold more
+_LENGTH_POWER = 0.4  # so that one pasted log does not outweigh the other posts
+_FEW_POSTS_COST = 0.6
+_CARD_BLOCKS, _HEADER_BLOCKS = 25, 8  # that may stand before or after a post's text
 
 
 @dataclass(frozen=True)
@@ -26,7 +30,7 @@ def find_bodies(structure: Structure, length: Floats, wanted: Floats) -> Ints:
     chosen = np.flatnonzero(wanted > 0.5)
     if not len(chosen):
         return chosen
-    worth = length**0.4  # so that one pasted log does not outweigh the other posts
+    worth = length**_LENGTH_POWER
     sums = running_sums(np.array([wanted * worth, worth, wanted > 0.5]))
     before, after = sums[:, structure.first_block], sums[:, structure.stop_block]
     mass, size, filled = after - before
@@ -40,15 +44,17 @@ def find_bodies(structure: Structure, length: Floats, wanted: Floats) -> Ints:
         if not len(full := group[filled[group] > 0]):
             continue
         first, last = chosen[before[2, full].astype(np.intp)], chosen[after[2, full].astype(np.intp) - 1]
-        parted = int((first[1:] - last[:-1] > 1).sum())
+        posts = 1 + int((first[1:] - last[:-1] > 1).sum())  # members that other blocks part from each other
         held = mass[group].sum()
-        score = held / sums[0, -1] * (held / size[group].sum()) * (parted + 1) / len(full) * (1 - 0.6 / (parted + 1))
+        recall, precision = held / sums[0, -1], held / size[group].sum()
+        score = recall * precision * posts / len(full) * (1 - _FEW_POSTS_COST / posts)
         if score > best_score:
             best, best_score = group, score
     return best
 
 
 def _groups(structure: Structure, mass: Floats, total: float) -> list[Ints]:
+    """The likeliest groups of nodes that share a path, a look and their parent's, or a look alone."""
     groups = []
     for key in (
         structure.path,
@@ -57,10 +63,10 @@ def _groups(structure: Structure, mass: Floats, total: float) -> list[Ints]:
     ):
         _, group_of = np.unique(key, return_inverse=True)
         counts = np.bincount(group_of)
-        worth = np.minimum(np.bincount(group_of, mass) / total, 1) - 0.3 * (counts == 1)
+        worth = np.minimum(np.bincount(group_of, mass) / total, 1) - _LONE_COST * (counts == 1)
         # Of groups that hold as much, the later ones are deeper, and so closer to the text.
-        ranked = np.argsort(worth.round(1), kind="stable")[-_MOST_GROUPS // 3 :]
-        groups += [np.flatnonzero(group_of == group) for group in ranked[worth[ranked] > 0.25]]
+        ranked = np.argsort(worth.round(1), kind="stable")[-_GROUPS_A_KEY:]
+        groups += [np.flatnonzero(group_of == group) for group in ranked[worth[ranked] > _LEAST_SHARE]]
     return groups
 
 
@@ -70,13 +76,15 @@ def place_posts(structure: Structure, bodies: list[range], chosen: Bools) -> lis
     node_at = np.searchsorted(structure.first_block, [body.start for body in bodies], "right") - 1
     parent, first, stop = structure.parent.tolist(), structure.first_block.tolist(), structure.stop_block.tolist()
     for number, (body, node) in enumerate(zip(bodies, node_at.tolist(), strict=True)):
-        low = bodies[number - 1].stop if number else max(0, body.start - 25)
-        high = bodies[number + 1].start if number + 1 < len(bodies) else body.stop + 25
+        low = bodies[number - 1].stop if number else max(0, body.start - _CARD_BLOCKS)
+        high = bodies[number + 1].start if number + 1 < len(bodies) else body.stop + _CARD_BLOCKS
         span = body
         while node and first[node] >= low and stop[node] <= high:
             span, node = range(min(first[node], span.start), max(stop[node], span.stop)), parent[node]
         # In a flat list, the line with the author and date is the sibling before the text.
-        posts.append(PostBlocks(body, span if span != body else range(max(low, body.start - 8), body.stop)))
+        posts.append(
+            PostBlocks(body, span if span != body else range(max(low, body.start - _HEADER_BLOCKS), body.stop))
+        )
     return posts
 
 

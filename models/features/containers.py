@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from mainblock.models.features import Features, running_sums, shifted, signed_log
+from mainblock.models.features import Features, shifted, signed_log
 from mainblock.models.features.position import IS_CONTROL
 from mainblock.models.features.structure import LEVELS, Structure
+from mainblock.models.features.wording import NEIGHBOUR
 from mainblock.models.page.tree import TAG_CODES, Floats
 from mainblock.models.page.walk import Page
 
@@ -20,12 +21,13 @@ def add_groups(
     """Sums over each block's containers, and over the blocks that look like it."""
     tree, nodes, count = page.tree, len(structure.element), len(prose)
     linked = page.length * page.link_share
-    summed = [page.length, linked, page.punctuation, prose, near[4] * page.length, near[3], near[5], near[6]]
-    sums = running_sums(np.array(summed))
-    length, links, punctuation, sentences, digits, headings, stock, repeated = np.abs(
-        sums.take(structure.stop_block, axis=1) - sums.take(structure.first_block, axis=1)
-    )
+    of_blocks = dict(zip(NEIGHBOUR, near, strict=True))
+    marks = [of_blocks["digits"] * page.length, of_blocks["heading"], of_blocks["stock"], of_blocks["repeated"]]
+    inside = np.abs(structure.sum_inside(np.array([page.length, linked, page.punctuation, prose, *marks])))
+    all_prose = prose.sum() + 1
+    length, links, punctuation, sentences, digits, headings, stock, repeated = inside
     blocks = structure.stop_block - structure.first_block
+    # The best container has the most sentences directly inside it.
     direct = np.bincount(structure.containers[0], prose, nodes) + np.bincount(structure.containers[1], prose, nodes) / 2
     best = int(direct.argmax())
     per_letter, per_block = 1 / (length + 1), 1 / np.maximum(blocks, 1)
@@ -33,7 +35,7 @@ def add_groups(
     of_nodes = np.array(
         [
             np.log1p(length),
-            sentences / (sums[3, -1] + 1),
+            sentences / all_prose,
             links * per_letter,
             np.sqrt(punctuation * per_letter),
             digits * per_letter,
@@ -55,12 +57,13 @@ def add_groups(
     for level in range(LEVELS):
         container = structure.containers[level]
         rows = of_nodes.take(container, axis=1)
+        # The last two rows become the block's share of the container's letters, and its place among its blocks.
         rows[-2] *= page.length
         rows[-1] *= position - structure.first_block[container] + 0.5
         features.add_group(f"container{level}.", _CONTAINER, rows)
 
     first, stop = structure.first_block[best], structure.stop_block[best]
-    alike = structure.path[structure.box]
+    alike = structure.alike
     alike_blocks, alike_length = np.bincount(alike)[alike], np.bincount(alike, page.length)[alike]
     alike_prose = np.bincount(alike, prose)[alike]
     like_previous = np.zeros(count, bool)
@@ -73,10 +76,10 @@ def add_groups(
         best_share=of_nodes[1, best],
         alike_blocks=np.log(alike_blocks),
         alike_length=np.log1p(alike_length / alike_blocks),
-        alike_prose=alike_prose / (sums[3, -1] + 1),
+        alike_prose=alike_prose / all_prose,
         alike_best=alike_prose / (alike_prose.max() + 1),
         alike_link_share=np.bincount(alike, linked)[alike] / alike_length,
-        alike_repeated=np.bincount(alike, near[6])[alike] / alike_blocks,
+        alike_repeated=np.bincount(alike, of_blocks["repeated"])[alike] / alike_blocks,
         alike_adjacent=np.bincount(alike, like_previous)[alike] / alike_blocks,
         like_previous=like_previous,
         like_next=shifted(like_previous, 1),

@@ -45,8 +45,8 @@ def gather_evidence(page: Page, declared: Declared, sketch: Sketch) -> Evidence:
     features.add_group("previous.", NEIGHBOUR, shifted(near, -1))
     features.add_group("next.", NEIGHBOUR, shifted(near, 1))
     add_gaps(features, page, {"headline": headline or 0, "lead": lead})
-    add_kinship(features, page, structure, lead, headline)
-    add_position(features, page, prose, sketch.marks, headline)
+    add_kinship(features, page, sketch, lead)
+    add_position(features, sketch)
     add_groups(features, page, structure, prose, near, headline)
 
     said = " ".join([declared.og_type, *sorted(declared.schema_types)[:_MOST_TYPES]])[:_SAID_LETTERS].lower()

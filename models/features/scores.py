@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mainblock.models.features import Features, running_sums, shifted
+from mainblock.models.features import Features, shifted
 from mainblock.models.features.evidence import Evidence
 from mainblock.models.features.grams import score_bag
 from mainblock.models.features.structure import LEVELS
@@ -15,6 +15,8 @@ NAME_SCORES = ("content", "main", "lift", "post")
 # What the page's names together, and its address, estimate for the page.
 PAGE_SCORES = ("forum", "commercial")
 THREAD = 0.45  # a page with more signs of a forum is read as a thread
+_FORUM_URL = 0.15  # what a forum engine's URL adds to those signs
+_SURELY_COMMERCIAL = 1.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class WordScores:
     @property
     def commercial(self) -> float:
         """All signs of a shop's or a company's page together, from 0 to 1."""
-        return min(max(float(self.page[1] + self.url[1] + self.declared[1]) / 1.5, 0), 1)
+        return min(max(float(self.page[1] + self.url[1] + self.declared[1]) / _SURELY_COMMERCIAL, 0), 1)
 
 
 def score_words(evidence: Evidence, weights: WordWeights) -> WordScores:
@@ -49,13 +51,14 @@ def score_words(evidence: Evidence, weights: WordWeights) -> WordScores:
     nodes = structure.name_grams.score(weights.names).take(structure.name, axis=1)
     page = score_bag(structure.vocabulary, weights.vocabulary)
     url, declared = evidence.address.score(weights.address).T
-    forum = float(page[0] + 0.5 * (url[0] + declared[0])) + 0.15 * evidence.sketch.has_forum_url
+    forum = float(page[0] + (url[0] + declared[0]) / 2) + _FORUM_URL * evidence.sketch.has_forum_url
     return WordScores(nodes, evidence.openings.score(weights.openings)[0], page, url, declared, forum)
 
 
 def word_features(evidence: Evidence, scores: WordScores) -> Features:
     structure, length = evidence.sketch.structure, evidence.sketch.length
     features = Features(len(length))
+    # The highest and the lowest score among each block's ancestors, but for <html> and <body>.
     extremes = np.concatenate((scores.nodes, -scores.nodes))
     extremes[:, structure.parent == 0] = -1
     for above in structure.leaps:
@@ -67,11 +70,10 @@ def word_features(evidence: Evidence, scores: WordScores) -> Features:
     for holder, nodes in (holders | {f"container{n}": structure.containers[n] for n in range(3)}).items():
         features.add_group(f"{holder}_name.", NAME_SCORES, scores.nodes.take(nodes, axis=1))
     words = scores.blocks
-    sums = running_sums(np.array([words * length, length]))
-    inside = sums.take(structure.stop_block, axis=1) - sums.take(structure.first_block, axis=1)
+    inside = structure.sum_inside(np.array([words * length, length]))
     means = (inside[0] / (inside[1] + 1))[structure.containers]
     features.add_group("words.container", [str(level) for level in range(LEVELS)], means)
-    alike = structure.path[structure.box]
+    alike = structure.alike
     features.add(
         words=words,
         words_previous=shifted(words, -1),

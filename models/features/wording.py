@@ -12,6 +12,11 @@ from mainblock.models.page.walk import IS_HEADING, Page
 from mainblock.models.words.stock import MARKS
 
 _CHARACTER_NAMES = [kind.name.lower() for kind in Character]
+_SAID_LETTERS, _BODY_LETTERS = 300, 30_000  # that are searched of a description or title, and of a declared body
+_PHRASE_LETTERS, _SENTENCE_LETTERS = 30, 60
+_OPENING_LETTERS, _ENDING_LETTERS = 24, 20
+_ALL_LINKED = 0.95
+# What a block's neighbours see of it.
 NEIGHBOUR = ("length", "link_share", "ends_sentence", "heading", "digits", "stock", "repeated")
 
 
@@ -20,7 +25,11 @@ def add_text(features: Features, page: Page, sketch: Sketch, grams: Grams, decla
     shares = page.characters.T / page.characters.sum(axis=1)
     structure, marks, ending, count = sketch.structure, sketch.marks, sketch.ending, len(page.texts)
     repeats = np.bincount(structure.wording)[structure.wording]
-    description, body, title = declared.description[:300], declared.article_body[:30_000], " ".join(declared.titles)
+    description, body, title = (
+        declared.description[:_SAID_LETTERS],
+        declared.article_body[:_BODY_LETTERS],
+        " ".join(declared.titles),
+    )
     near = np.array(
         [
             np.log1p(page.length),
@@ -36,19 +45,21 @@ def add_text(features: Features, page: Page, sketch: Sketch, grams: Grams, decla
     features.add_group("", NEIGHBOUR, near)
     features.add_group("share.", _CHARACTER_NAMES, np.sqrt(shares))
     features.add_group("stock.", MARKS, marks.T)
-    long = np.flatnonzero(page.length > 30)
+    long = np.flatnonzero(page.length > _PHRASE_LETTERS)
     described, in_body, in_title = np.zeros((3, count))
-    openings = [page.texts[block][:24] for block in long.tolist()]
+    openings = [page.texts[block][:_OPENING_LETTERS] for block in long.tolist()]
     described[long] = [opening in description for opening in openings]
     in_title[long] = [opening in title for opening in openings]
     ends_cut = np.zeros(count, bool)
-    ends_cut[long] = ["…" in end or "..." in end for end in [page.texts[block][-20:] for block in long.tolist()]]
+    ends_cut[long] = [
+        "…" in end or "..." in end for end in [page.texts[block][-_ENDING_LETTERS:] for block in long.tolist()]
+    ]
     if body:
         in_body[long] = [1 if opening in body else -1 for opening in openings]
     features.add(
         plain=np.log1p(page.plain),
         links=np.log1p(page.links),
-        all_linked=page.link_share > 0.95,
+        all_linked=page.link_share > _ALL_LINKED,
         punctuation=np.log1p(page.punctuation),
         ends_colon=ending == Character.COLON,
         ends_quote=ending == Character.QUOTE,
@@ -66,7 +77,9 @@ def add_text(features: Features, page: Page, sketch: Sketch, grams: Grams, decla
 def find_lead(prose: Floats, described: Floats, headline: int | None) -> int:
     """The block with which the body most likely starts: the first sentences after the headline, or the described."""
     start = 0 if headline is None else headline + 1
-    for found in ((prose[start:] > 30) & (described[start:] > 0), prose[start:] > 60, prose[start:] > 0):
+    following = prose[start:]
+    is_described = (following > _PHRASE_LETTERS) & (described[start:] > 0)
+    for found in (is_described, following > _SENTENCE_LETTERS, following > 0):
         if found.any():
             return start + int(found.argmax())
     return int(prose.argmax())
@@ -75,5 +88,5 @@ def find_lead(prose: Floats, described: Floats, headline: int | None) -> int:
 def _shared_grams(grams: Grams, text: str) -> Floats:
     """The share of each text's grams that this text has too."""
     present = np.zeros(1 << BITS, np.float32)
-    present[hash_grams([text[:300].lower()]).buckets] = 1
+    present[hash_grams([text[:_SAID_LETTERS].lower()]).buckets] = 1
     return np.add.reduceat(present.take(grams.buckets), grams.starts) / grams.sizes
