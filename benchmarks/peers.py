@@ -1,6 +1,7 @@
 """Replay archives with warcio and another extractor, on every core, and write its records as JSON Lines.
 
-This is the baseline of the replay benchmarks. The records have our field names, so their quality can be scored too:
+This is the baseline of the replay benchmarks. The records have our field names, so their quality can be scored too.
+A peer gives no verdict, so every page counts as a topic page.
 
     python -m benchmarks.peers trafilatura LABELLED_FOLDER -o trafilatura.jsonl
 """
@@ -48,20 +49,20 @@ def replay(peer: str, archive: Path, output: Path) -> Path:
         for record in filter(is_page, ArchiveIterator(stream)):
             url = record.rec_headers["WARC-Target-URI"]
             fields = PEERS[peer](record.content_stream().read(), url)
-            print(json.dumps({"url": url, **fields}, ensure_ascii=False), file=out)
+            print(json.dumps({"url": url, "is_topic": True, **fields}, ensure_ascii=False), file=out)
     return output
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("peer", choices=PEERS)
-    parser.add_argument("folder", type=Path, help="a folder of .warc.gz files, which are shared out among the cores")
+    parser.add_argument("folder", type=Path, help="a folder with .warc.gz files in or under it")
     parser.add_argument("-o", "--output", type=Path, required=True)
     args = parser.parse_args()
-    if not (archives := sorted(args.folder.glob("*.warc.gz"))):
+    if not (archives := sorted(args.folder.rglob("*.warc.gz"))):
         parser.error(f"{args.folder}: no .warc.gz files")
     with TemporaryDirectory() as folder, ProcessPoolExecutor(usable_cores()) as pool, args.output.open("wb") as out:
-        parts = [Path(folder, archive.name) for archive in archives]
+        parts = [Path(folder, str(number)) for number in range(len(archives))]
         for part in pool.map(partial(replay, args.peer), archives, parts):
             with part.open("rb") as records:
                 shutil.copyfileobj(records, out)
