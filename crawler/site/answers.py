@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from mainblock.crawler.site.findings import Look
+from mainblock.crawler.site.findings import PageLook
 
 BLOCK_PAGE = "a block page"
 
@@ -26,7 +26,7 @@ class Answer(NamedTuple):
     url: str
     asked_at: float
     error: str | None = None
-    look: Look | None = None
+    look: PageLook | None = None
     is_loss: bool = False
     """Believing it would replace the stored page by something else."""
     is_notice: bool = False
@@ -44,7 +44,7 @@ class Answer(NamedTuple):
 
 class Witness(NamedTuple):
     url: str
-    look: Look | None
+    look: PageLook | None
     is_proven: bool = True
     """If not, it can speak for its host, but not against it."""
 
@@ -54,7 +54,7 @@ class Sign:
     """What several answers have in common: an error, or a look."""
 
     error: str | None
-    look: Look | None
+    look: PageLook | None
     urls: set[str] = field(default_factory=set)
     is_grave: bool = False
     """It has taken the place of a stored page, or is a notice."""
@@ -67,7 +67,7 @@ class Sign:
     def is_shared(self) -> bool:
         return len(self.urls) > 1
 
-    def fits(self, error: str | None, look: Look | None, has_changed: bool = False) -> bool:
+    def fits(self, error: str | None, look: PageLook | None, has_changed: bool = False) -> bool:
         if self.look and look:
             return self.look.is_like(look) or (has_changed and self.is_grave and self.look.resembles(look))
         return error is not None and self.error == error

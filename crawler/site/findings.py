@@ -14,7 +14,7 @@ LEAST_SHARE_KEPT = 1 / 3
 """A page that keeps less of its words, or a list that keeps less of its links, has been replaced and not edited."""
 
 
-class Look(NamedTuple):
+class PageLook(NamedTuple):
     """What a page looks like, apart from its URL and from ids and times."""
 
     frame: int
@@ -23,13 +23,13 @@ class Look(NamedTuple):
     is_short: bool = True
     """Whether it says as little as a block page does."""
 
-    def is_like(self, other: "Look") -> bool:
+    def is_like(self, other: "PageLook") -> bool:
         if self.frame != other.frame:
             return False
         shared = len(set(self.words).intersection(other.words))
         return max(len(self.words), len(other.words)) - shared <= ODD_WORDS
 
-    def resembles(self, other: "Look") -> bool:
+    def resembles(self, other: "PageLook") -> bool:
         """Enough for two pages that used to be different."""
         shared = len(set(self.words).intersection(other.words))
         return self.is_short and other.is_short and shared > MOST_WORDS * max(len(self.words), len(other.words))
@@ -53,7 +53,7 @@ class Findings(NamedTuple):
     """Hashes that share out all its numbers but for dates and times."""
     sample: Sequence[int] = ()
     """The least hashes of its first words. Two versions of a text have most of them in common."""
-    look: Look | None = None
+    look: PageLook | None = None
     asks_password: bool = False
     entries: Sequence[tuple[str, str | None, str]] = ()
     """A list's rows: URL, date and title."""
@@ -68,7 +68,7 @@ class Findings(NamedTuple):
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:
         findings = cls(*orjson.loads(isal_zlib.decompress(packed))) if packed else cls()
-        return findings._replace(look=Look(*findings.look)) if findings.look else findings
+        return findings._replace(look=PageLook(*findings.look)) if findings.look else findings
 
     def replaces(self, old: "Findings", is_topic: bool, was_topic: bool) -> bool:
         """Whether little is left of what the page was."""

@@ -15,7 +15,6 @@ if TYPE_CHECKING:  # the pool's processes import this module, and must not load 
     from scrapy.http import Headers, Response
 
 REDIRECTS = (301, 302, 303, 307, 308)
-PERMANENT_REDIRECTS = (301, 308)
 
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
 _KEPT_IN_URL = "".join(map(chr, range(32, 127)))

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from lxml import etree
 
-from mainblock.crawler.site.findings import Findings, Look
+from mainblock.crawler.site.findings import Findings, PageLook
 from mainblock.crawler.site.urls import path_of
 from mainblock.models.page.document import Document
 from mainblock.pipelines.record import Record
@@ -53,7 +53,7 @@ def mark(findings: Findings, document: Document, record: Record, title: str) -> 
     words = _hash(_without(_parameters(url), text).encode().translate(None, _COUNTING))
     numbers = _numbers(text[:READ_FOR_NUMBERS], url)
     if is_long or len(own_text) > SHORT_WITH_FURNITURE:
-        look = Look(words, numbers, is_short=False)
+        look = PageLook(words, numbers, is_short=False)
     else:
         look = _short_look(own_text, title, findings.links, url)
     return findings._replace(
@@ -87,7 +87,7 @@ def _own_text(root: etree._Element) -> str:
     return " ".join(" ".join(map(str, root.itertext())).split())
 
 
-def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Look:
+def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> PageLook:
     addresses = {url, path_of(url), path_of(url).partition("?")[0]}
     echoes = {echo for each in addresses for echo in (each, unquote(each), quote(each, safe=""))}
     # A link that carries the page's address, as to try again or to log in, leads to one place from every page.
@@ -98,7 +98,7 @@ def _short_look(own_text: str, title: str, links: Sequence[str], url: str) -> Lo
         if not (link == url or link.startswith((f"{url}?", f"{url}&")))
     ]
     frame = " ".join([*_plain_words(_without(echoes, title)), _ID_IN_LINK.sub("", " ".join(targets))])
-    return Look(_hash(frame.encode()), list(_hashes(_plain_words(_without(echoes, own_text)))))
+    return PageLook(_hash(frame.encode()), list(_hashes(_plain_words(_without(echoes, own_text)))))
 
 
 def _plain_words(text: str) -> list[str]:

@@ -11,7 +11,7 @@ from mainblock.crawler.site.answers import BLOCK_PAGE, Answer, Witness
 from mainblock.crawler.site.asking import Asker, Errand, Redirect
 from mainblock.crawler.site.discovery import Reach
 from mainblock.crawler.site.fetching import SLOW_DOWN, Failure, Skip
-from mainblock.crawler.site.findings import Findings, Look
+from mainblock.crawler.site.findings import Findings, PageLook
 from mainblock.crawler.site.headers import retry_after
 from mainblock.crawler.site.history import History
 from mainblock.crawler.site.hosts import Host
@@ -112,9 +112,9 @@ def is_notice(visit: Visit) -> bool:
     return visit.wall != MISSING
 
 
-def look_of_redirect(url: str, target: str) -> Look | None:
+def look_of_redirect(url: str, target: str) -> PageLook | None:
     """Redirects to one place look alike. One that keeps the page's name, as a move or a new scheme does, is plain."""
     place, own = (each.partition("?")[0].split("/", 3)[3].rstrip("/") for each in (target, url))
     if place.rpartition("/")[2] == own.rpartition("/")[2]:
         return None
-    return Look(crc32(target.partition("?")[0].encode()))
+    return PageLook(crc32(target.partition("?")[0].encode()))

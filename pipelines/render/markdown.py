@@ -6,7 +6,7 @@ from urllib.parse import quote
 from mainblock.models.content.media import Image
 from mainblock.models.page.looks import Look
 from mainblock.pipelines.render.frames import Frame
-from mainblock.pipelines.render.outline import Code, Paragraph, Part, Table
+from mainblock.pipelines.render.outline import Code, Paragraph, Part, StyledGrid
 from mainblock.pipelines.render.runs import BOLD, CODE, ITALIC, PLAIN, Run
 
 _SPECIAL = re.compile(r"[\\`*\[\]<|~_&](?:(?<!&)|(?=#?\w{1,32};))")  # one leading set makes the search quick
@@ -71,7 +71,7 @@ def _indent(frames: tuple[Frame, ...]) -> str:
     return "".join([_INDENTS.get(frame.kind) or " " * len(_marker(frame)) for frame in frames])
 
 
-def _content(content: Paragraph | Code | Table | Image) -> str:
+def _content(content: Paragraph | Code | StyledGrid | Image) -> str:
     if isinstance(content, Paragraph):
         line = _inline(content.runs)
         if not content.level:
@@ -85,7 +85,7 @@ def _content(content: Paragraph | Code | Table | Image) -> str:
     return _table(content)
 
 
-def _table(table: Table) -> str:
+def _table(table: StyledGrid) -> str:
     cells = [escape(text).replace("\n", "<br>") for text in table.grid.texts]
     for number, lines in table.styled.items():
         cells[number] = "<br>".join(_inline(runs, pipe="\\|") for runs in lines)

@@ -46,14 +46,14 @@ class Code(NamedTuple):
     language: str
 
 
-class Table(NamedTuple):
+class StyledGrid(NamedTuple):
     grid: Grid
     styled: dict[int, list[list[Run]]]  # by their numbers, the lines of the cells that have inline marks
 
 
 class Part(NamedTuple):
     event: int  # its place in the page
-    content: Paragraph | Code | Table | Image
+    content: Paragraph | Code | StyledGrid | Image
     frames: tuple[Frame, ...]
     text: str  # empty for what plain text leaves out
 
@@ -142,7 +142,7 @@ def _read_tables(page: Page, grids: list[Grid], frames: FrameFinder, reader: Run
             copies = Counter(chain.from_iterable(grid.places) if is_styled.any() else ())
             for number in np.flatnonzero(is_styled).tolist():
                 styled[number] = list(_read_lines(page, grid.cells[number], reader, copies[number]))
-        yield Part(page.tree.opens.item(grid.element), Table(grid, styled), frames.around(grid.element), text)
+        yield Part(page.tree.opens.item(grid.element), StyledGrid(grid, styled), frames.around(grid.element), text)
 
 
 def _read_lines(page: Page, cell: int, reader: RunReader, copies: int) -> Iterator[list[Run]]:

@@ -7,7 +7,7 @@ from mainblock.models.content.media import Image
 from mainblock.models.page.characters import UNSEEN
 from mainblock.models.page.looks import Look
 from mainblock.pipelines.render.frames import Frame
-from mainblock.pipelines.render.outline import Code, Paragraph, Part, Table
+from mainblock.pipelines.render.outline import Code, Paragraph, Part, StyledGrid
 from mainblock.pipelines.render.runs import BOLD, CODE, ITALIC, Run
 
 _TAGS = {CODE: "code", Look.RAISED: "sup", Look.LOWERED: "sub", Look.STRUCK: "del", ITALIC: "em", BOLD: "strong"}
@@ -57,7 +57,7 @@ def _change(before: list[_Tag], after: list[_Tag]) -> str:
     return closing + "".join(f"<{tag.name}{tag.attributes}>" for tag in after[shared:])
 
 
-def _content(content: Paragraph | Code | Table | Image) -> str:
+def _content(content: Paragraph | Code | StyledGrid | Image) -> str:
     if isinstance(content, Paragraph):
         tag = f"h{content.level}" if content.level else "p"
         return f"<{tag}>{_inline(content.runs)}</{tag}>"
@@ -69,7 +69,7 @@ def _content(content: Paragraph | Code | Table | Image) -> str:
     return _table(content)
 
 
-def _table(table: Table) -> str:
+def _table(table: StyledGrid) -> str:
     grid = table.grid
     cells = [_text(text).replace("\n", "<br/>") for text in grid.texts]
     for number, lines in table.styled.items():

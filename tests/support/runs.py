@@ -34,10 +34,6 @@ class Run:
     def log(self):
         return os.pread(self._log.fileno(), 2**26, 0).decode()
 
-    @property
-    def is_alive(self):
-        return self.process.poll() is None
-
     def wait(self, status=0, seconds=300):
         """Expect an exit status, or with None any but 0."""
         found = self.process.wait(seconds)
