@@ -77,10 +77,11 @@ def analyse(document: Document, options: Options, fetched_at: str | None = None)
     return record_of(examine(document, options), options, fetched_at)
 
 
-def record_of(analysis: Analysis, options: Options, fetched_at: str | None = None) -> Record:
+def record_of(analysis: Analysis, options: Options, fetched_at: str | None = None, with_entries: bool = True) -> Record:
     wanted = options.keep_all or analysis.verdict.is_topic
     extraction = analysis.extraction if wanted else None
-    return build_record(analysis.page, analysis.declared, analysis.verdict, extraction, options.formats, fetched_at)
+    page, declared, verdict = analysis.page, analysis.declared, analysis.verdict
+    return build_record(page, declared, verdict, extraction, options.formats, fetched_at, with_entries)
 
 
 def examine(document: Document, options: Options, template: Template = (), models: Models | None = None) -> Analysis:

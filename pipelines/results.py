@@ -93,7 +93,8 @@ def _analyse_page(question: Question, options: Options, signature: str, keeps_te
     yield len(body)
     analysis = examine(document, options, read_template(template) if template else ())
     yield len(body)
-    record = record_of(analysis, options, page.fetched_at)
+    # A list's entries are costly, so they are found only where they are emitted, or where a source may follow them.
+    record = record_of(analysis, options, page.fetched_at, with_entries=options.keep_all or page.survey is not None)
     yield len(body)
     findings = findings_of(record) if findings_of else None
     if page.robots_headers:

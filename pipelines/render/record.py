@@ -25,6 +25,7 @@ def build_record(
     extraction: Extraction | None,
     formats: tuple[str, ...],
     fetched_at: str | None,
+    with_entries: bool = True,
 ) -> Record:
     """Without an extraction, the record holds no content."""
     record = blank_record(page.document.url, fetched_at)
@@ -40,7 +41,7 @@ def build_record(
         record["kind"], main = extraction.kind, extraction.main or 0
         record["main_block"] = _locate(page, main) if extraction.kept.any() else None
         add_content(record, page, extraction.kept, extraction.tables, main, formats)
-    if not verdict.is_topic and (entries := find_entries(page)):
+    if with_entries and not verdict.is_topic and (entries := find_entries(page)):
         record["kind"], record["entries"] = "list", [cast(ListEntry, vars(entry)) for entry in entries]
     return record
 

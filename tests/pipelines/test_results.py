@@ -1,7 +1,10 @@
+import json
+
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
 from mainblock.pipelines.results import Question, analyse_pages
 from mainblock.pipelines.store.rows import FAILED
+from tests.support.sites import dated_list, story
 
 
 def question(number, extra=""):
@@ -26,3 +29,15 @@ def test_a_page_gives_the_same_result_in_a_batch_as_alone():
     alone = [analyse_pages(options, "", [each])[0] for each in questions]
     assert list(map(outcome, together)) == list(map(outcome, alone))
     assert [number for number, result in enumerate(together) if result.visit.outcome == FAILED] == [1, 4, 6]
+
+
+def test_entries_are_found_only_where_they_are_emitted_or_may_be_followed():
+    body = dated_list([story(number) for number in range(9)], []).encode()
+
+    def entries(options, survey=None):
+        [result] = analyse_pages(options, "", [Question(FetchedPage("https://example.com/", body, survey=survey))])
+        return len(json.loads(result.visit.content.record)["entries"])
+
+    assert entries(Options(keep_all=True)) == 9
+    assert entries(Options(), survey=lambda document: lambda record: b"") == 9
+    assert entries(Options()) == 0

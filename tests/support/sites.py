@@ -38,6 +38,14 @@ def article(seed, links=(), head="", extra=""):
     )
 
 
+def dated_list(paths, menu):
+    rows = "".join(
+        f'<li><a href="{path}">{prose(path)[0][:50]}</a> <span>2025-03-{day:02}</span></li>'
+        for day, path in enumerate(paths, 1)
+    )
+    return f"<title>Notices</title><nav><ul>{anchors(menu)}</ul></nav><main><h1>Notices</h1><ul>{rows}</ul></main>"
+
+
 def listing(links, head="", extra=""):
     return f"<!doctype html><html><head><title>Index</title>{head}</head><body><ul>{anchors(links)}</ul>{extra}</body>"
 

@@ -2,16 +2,8 @@
 
 from tests.support.documents import docx, paragraph, pdf
 from tests.support.runs import path_of
-from tests.support.sites import Reply, anchors, article, listing, prose, story
+from tests.support.sites import Reply, article, dated_list, listing, prose, story
 from tests.support.troubles import notice, with_etag
-
-
-def dated_list(paths, menu):
-    rows = "".join(
-        f'<li><a href="{path}">{prose(path)[0][:50]}</a> <span>2025-03-{day:02}</span></li>'
-        for day, path in enumerate(paths, 1)
-    )
-    return f"<title>Notices</title><nav><ul>{anchors(menu)}</ul></nav><main><h1>Notices</h1><ul>{rows}</ul></main>"
 
 
 def test_entries_go_first_and_give_their_dates_whenever_their_pages_are_fetched(user, serve):
