@@ -5,6 +5,7 @@ import signal
 import psutil
 import pytest
 
+from tests.support.kills import HELD_FOR_POOL
 from tests.support.servers import wait_until
 from tests.support.sites import Reply, article, story, tree
 
@@ -42,7 +43,8 @@ def test_a_killed_crawl_resumes_at_once_and_its_feed_has_each_page_once(user, se
     assert "Resumed" in user.crawl(option, feed, **options).log
     text = (user.folder / feed).read_text()
     assert all(text.count(f'{site.url}{path}",') == 1 for path in tree(PAGES))
-    assert sum(site.hits.values()) <= PAGES + 20 and (feed.endswith("csv") or len(user.records()) == PAGES)
+    assert sum(site.hits.values()) <= PAGES + HELD_FOR_POOL + 4  # and those that were being fetched
+    assert feed.endswith("csv") or len(user.records()) == PAGES
 
 
 def test_ctrl_c_finishes_the_pages_in_hand_and_a_second_process_is_kept_out(user, serve):

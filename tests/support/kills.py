@@ -12,8 +12,9 @@ from tests.support.sites import Site, story, tree
 SCENES = ("embedded", "workers", "redis", "store")
 """What is killed: the one embedded worker, any of three on Redis, Redis itself, or PostgreSQL."""
 CONCURRENCY = 8
-IN_FLIGHT = CONCURRENCY + 32
-"""The most pages that a worker with one pool process holds: those being fetched, and those that wait for the pool."""
+HELD_FOR_POOL, HELD_FOR_TEMPLATE = 32, 40
+IN_FLIGHT = CONCURRENCY + HELD_FOR_POOL + HELD_FOR_TEMPLATE
+"""The most pages of one site that a worker with one pool process holds."""
 
 
 @dataclass(frozen=True)
