@@ -1,6 +1,7 @@
 """A parameter such as `sid` is dropped only where it is shown not to choose the content."""
 
 import uuid
+from collections import Counter
 from urllib.parse import urlsplit
 
 from tests.support.sites import article, listing, story
@@ -27,4 +28,6 @@ def test_a_parameter_that_names_the_article_is_kept_and_a_sessions_is_dropped(us
     for _ in range(2):
         user.crawl("-O", "pages.jsonl", url=site.url, CONCURRENT_REQUESTS_PER_DOMAIN=1)
         assert sorted(user.paths()) == sorted(["/story", *named[1:], *threads, story(0), story(1)])
-    assert sum(site.hits.values()) < 2 * (len(named) + len(threads) + 20)
+    # Pages that are fetched before the proofs are back from the pool are tried too, but each only once a pass.
+    tried = Counter(path.partition("&sid=")[0] for path in site.hits.elements() if "&sid=" in path)
+    assert tried and max(tried.values()) <= 2 and all(site.hits[path] <= 4 for path in threads)
