@@ -4,6 +4,7 @@ import numpy as np
 
 from mainblock.models.features.sketch import LINK_KINDS, Sketch
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats
+from mainblock.models.words.stock import COMMENTS
 
 _NOTICES = (
     "disclaimer", "cookie-consent", "onetrust", "cookie-banner", "cookie-notice", "cookie-law", "cookiebot",
@@ -24,6 +25,7 @@ _LINKED_LINE, _INDEX_LINKS = 0.9, 200
 def find_asides(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
     asides = sketch.asks_for_scripts | _named_boxes(sketch, chance, is_thread) | _pleas(sketch) | _hidden_lines(sketch)
     asides |= _long_index(sketch, chance)
+    asides |= (sketch.marks[:, COMMENTS] > 0) & (sketch.link_share == 1)  # a link that invites comments
     asides[_next_story(sketch, chance) :] = True
     if sketch.headline is not None:
         asides[sketch.headline] = True

@@ -11,15 +11,15 @@ from mainblock.models.content.threads import are_dated, find_thread
 from mainblock.models.features.scores import THREAD
 from mainblock.models.features.sketch import Sketch
 from mainblock.models.page.characters import Character
-from mainblock.models.page.tree import Bools, Floats
+from mainblock.models.page.tree import TAG_CODES, Bools, Floats
 
 _SURE, _SURE_BODY = 0.9, 300  # a body with so many letters of such a chance needs no unlikely text
 _LIKELY, _LEAST_BESIDE_BODY = 0.5, 0.35
-_KEPT_ANYWAY = 0.42  # below a half, since a missing line is worse than a needless one
+_KEPT_ANYWAY = 0.46  # below a half, since a missing line is worse than a needless one
 _SOMEWHAT_FORUM, _REPLY_CHANCE = 0.25, 0.85
-_HOLE_BLOCKS, _HOLE_CHANCE, _HEADING_CHANCE = 4, 0.28, 0.18
-_CLOSING_BLOCKS, _CLOSING_CHANCE = 2, 0.18
-_UNLIKELY = 0.03
+_HOLE_BLOCKS, _HOLE_CHANCE, _HEADING_CHANCE = 4, 0.33, 0.18
+_CLOSING_BLOCKS, _CLOSING_CHANCE = 2, 0.33
+_UNLIKELY, _DOUBTFUL = 0.03, 0.15
 _TABLE_SHARE = 0.35
 _PASSAGE_LETTERS = 80
 _MUCH_LETTERS, _MUCH_SHARE = 1000, 0.15
@@ -36,6 +36,7 @@ class Choice:
 
 def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
     chance = chance * ~find_asides(sketch, chance, forum > THREAD)
+    chance = _follow_kin(sketch, chance)
     kept = likeliest_blocks(sketch.length, chance)
     comments = find_comments(sketch, kept)
     # A blog's post with many comments looks like a thread.
@@ -60,6 +61,21 @@ def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
 def _choose_thread(sketch: Sketch, chance: Floats, kept: Bools) -> Choice:
     posts, kept = find_thread(sketch, chance, kept)
     return Choice(chance, kept, True, posts, kept)
+
+
+def _follow_kin(sketch: Sketch, chance: Floats) -> Floats:
+    """Replies and sections nest to any depth. Among boxes of one class, a sure one speaks for those in doubt."""
+    structure = sketch.structure
+    is_doubted = (
+        (chance > _DOUBTFUL) & (chance < _LIKELY) & (sketch.ending == Character.STOP) & (sketch.link_share == 0)
+    )
+    if not is_doubted.any():
+        return chance
+    holder = structure.parent[structure.box]
+    looks, is_sure = structure.look[holder], chance > _SURE
+    has_class = np.array([bool(classes) for _, classes, *_ in structure.names])[looks]
+    has_sure_kin = (np.bincount(looks, is_sure)[looks] > 0) & (np.bincount(holder, is_sure)[holder] == 0)
+    return np.where(is_doubted & has_class & has_sure_kin, _REPLY_CHANCE, chance)
 
 
 def likeliest_blocks(length: Floats, chance: Floats) -> Bools:
@@ -91,17 +107,18 @@ def find_holes(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
 
 
 def _like_the_text(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
-    """Sentences in a box of the same class as the text's own paragraphs, and soon after them."""
+    """Sentences in a box that looks like those of the text's own paragraphs, and soon after them."""
     structure = sketch.structure
     looks = structure.look[structure.box]
-    is_sentence = (sketch.prose > _PASSAGE_LETTERS) & ~sketch.marks.any(axis=1)
+    is_sentence = (sketch.ending == Character.STOP) & (sketch.link_share == 0) & ~sketch.marks.any(axis=1)
     sure = np.flatnonzero(is_sentence & (chance > _SURE))
     if not len(sure):
         return kept
     usual = np.bincount(looks[sure]).argmax()
-    has_class = bool(structure.names[usual][1])
+    tag, classes, *_ = structure.names[usual]
+    is_telling = bool(classes) or tag == TAG_CODES["section"]  # a bare <p> may be anything
     is_near = np.arange(len(kept)) <= sure[-1] + _HOLE_BLOCKS
-    like: Bools = has_class & is_sentence & is_near & (looks == usual) & (chance > _UNLIKELY)
+    like: Bools = is_telling & is_sentence & is_near & (looks == usual) & (chance > _UNLIKELY)
     return like
 
 

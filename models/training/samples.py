@@ -26,8 +26,8 @@ from mainblock.models.training.variants import tabulate_list, vary
 FOLDS = 5
 MADE = "made sites"  # the collection of those that training makes up
 VARIANT_WEIGHT = 0.35
-_MADE_WEIGHT = 0.8
-_SITE_WEIGHT = 2.5  # users judge whole sites, and their labels are exact
+_MADE_WEIGHT = 0.4
+_SITE_WEIGHT = 1.7  # users judge whole sites, and their labels are exact
 _CROWDING = 0.4  # a collection or a site of n pages counts like n ** (1 - this) lone ones
 _VARIED_SHARE = 0.2  # of a whole site's pages, which are much alike
 _AS_THREAD, _AS_TOPIC = 0.15, 0.25

@@ -77,11 +77,12 @@ def test_evaluate_prints_the_figures_and_the_pages_by_stage(user, how):
     ("arguments", "cause"),
     [
         (["train", "absent"], "absent is no folder"),
-        (["train", "."], "labels.jsonl: No such file"),
+        (["train", "bare"], "labels.jsonl: No such file"),
         (["train", "own"], "too few labels"),
         (["evaluate", "own", "--out-of-fold"], "at least 20 sites"),
     ],
 )
 def test_unusable_sets_get_one_line_that_names_the_cause(user, arguments, cause):
     write_set(user.folder / "own", lambda story: {"topic": True}, {"topic": False}, sites=3)
+    write_set(user.folder / "bare", lambda story: None, None, sites=1)
     assert cause in user.run(*arguments, status=None).log.splitlines()[-1]

@@ -26,7 +26,7 @@ def thread(bodies):
 
 def test_a_doubtful_line_stays_amid_the_text_but_not_beyond_it():
     html = f"{FIRST}<p>amid</p>{LAST}{FIRST.replace('wheel', 'stone')}{LAST.replace('two', 'ten')}<p>beyond</p>"
-    kept = chosen(html, doubted=("amid", "beyond"), doubt=0.3)
+    kept = chosen(html, doubted=("amid", "beyond"), doubt=0.34)
     assert "amid" in kept and "beyond" not in kept
 
 
