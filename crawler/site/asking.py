@@ -29,6 +29,7 @@ MAX_BOUNCES = 4
 NOT_MODIFIED = 304
 _NEEDS_COOKIE = (401, 403)
 _STOP_WITHIN_SECONDS = 0.1
+_HEAD_START_SECONDS = 1
 
 
 class Redirect(Exception):
@@ -98,6 +99,9 @@ class Asker:
 
     async def wait_turn(self, url: str) -> None:
         """Before a request that no lease has made room for."""
+        if left := self.seconds_left_alone(site_of(url)):
+            # Else a leased request would start at the same moment, before this one's answer can ask for more time.
+            self._frontier.pace(site_of(url), pause=left + _HEAD_START_SECONDS)
         while self.seconds_left_alone(site_of(url)):
             if not self._crawler.engine.running:
                 raise Stopped
