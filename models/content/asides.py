@@ -2,7 +2,9 @@
 
 import numpy as np
 
+from mainblock.models.features.context import find_insets
 from mainblock.models.features.sketch import LINK_KINDS, Sketch
+from mainblock.models.network import log_odds, sigmoid
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats
 from mainblock.models.words.stock import COMMENTS
 
@@ -16,6 +18,7 @@ _POST_EXTRAS = ("signature", "onebox", "unfurl")
 _TITLED = ("section", "h2", "h3", "h4")
 _PLEA_NAMES = ("paywall", "cookie", "consent", "gdpr", "cmp", "subscri", "premium", "regwall", "piano", "offer")
 _PLEA_SHARE = 0.25  # of a box's letters that must lie in blocks with such phrases
+_INSET_COST, _STOCK_COST = 2, 0.8  # in log odds
 _SURE = 0.8
 _SENTENCE_LETTERS, _SPAM_LETTERS = 40, 150
 _STORY_LETTERS = 200
@@ -30,6 +33,13 @@ def find_asides(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
     if sketch.headline is not None:
         asides[sketch.headline] = True
     return asides
+
+
+def doubt_insets(sketch: Sketch, chance: Floats) -> Floats:
+    """The largest labelled set keeps captions, credits and invitations. We want none, so their odds are lowered."""
+    is_stock = sketch.marks.any(axis=1) & ~sketch.is_heading
+    costs = (_INSET_COST * find_insets(sketch.structure) + _STOCK_COST * is_stock) * ~sketch.in_table
+    return np.where(costs > 0, sigmoid(log_odds(chance) - costs) * (chance > 0), chance)
 
 
 def _named_boxes(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mainblock.models.content.asides import find_asides
+from mainblock.models.content.asides import doubt_insets, find_asides
 from mainblock.models.content.comments import find_comments
 from mainblock.models.content.posts import PostBlocks
 from mainblock.models.content.threads import are_dated, find_thread
@@ -20,6 +20,7 @@ _SOMEWHAT_FORUM, _REPLY_CHANCE = 0.25, 0.85
 _HOLE_BLOCKS, _HOLE_CHANCE, _HEADING_CHANCE = 4, 0.33, 0.18
 _CLOSING_BLOCKS, _CLOSING_CHANCE = 2, 0.33
 _UNLIKELY, _DOUBTFUL = 0.03, 0.15
+_DATE_DIGITS, _DATE_LETTERS = 6, 20
 _TABLE_SHARE = 0.35
 _PASSAGE_LETTERS = 80
 _MUCH_LETTERS, _MUCH_SHARE = 1000, 0.15
@@ -35,7 +36,7 @@ class Choice:
 
 
 def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
-    chance = chance * ~find_asides(sketch, chance, forum > THREAD)
+    chance = doubt_insets(sketch, chance) * ~find_asides(sketch, chance, forum > THREAD)
     chance = _follow_kin(sketch, chance)
     kept = likeliest_blocks(sketch.length, chance)
     comments = find_comments(sketch, kept)
@@ -46,7 +47,7 @@ def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
         thread = _choose_thread(sketch, chance, kept)
         if sketch.has_forum_url or are_dated(sketch, thread.posts):
             return thread
-    holes = find_holes(sketch, chance, kept)
+    holes = find_holes(sketch, chance, kept) | _closing_date(sketch, chance, kept)
     if comments:
         kept, holes = kept & ~comments.region, holes & ~comments.region
         # On a page that looks somewhat like a forum, comments that far outweigh the body are the replies to it.
@@ -104,6 +105,20 @@ def find_holes(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
         | (heads_text & (chance > _HEADING_CHANCE))
     )
     return holes
+
+
+def _closing_date(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """A notice ends with who issued it and when, in paragraphs like its others. A bare date looks like a byline."""
+    closing, body = np.zeros(len(kept), bool), np.flatnonzero(kept)
+    if len(body):
+        after = slice(body[-1] + 1, body[-1] + 1 + _CLOSING_BLOCKS)
+        parents = sketch.structure.parent[sketch.structure.box]
+        is_paragraph = (parents[after] == parents[body[-1]]) & (sketch.tags[after] == sketch.tags[body[-1]])
+        is_plain = (sketch.link_share[after] == 0) & ~sketch.marks[after].any(axis=1) & (chance[after] > _UNLIKELY)
+        is_date = (sketch.digits[after] >= _DATE_DIGITS) & (sketch.length[after] < _DATE_LETTERS)
+        unbroken = np.logical_and.accumulate(is_paragraph & is_plain)
+        closing[after] = unbroken & (unbroken & is_date).any()
+    return closing
 
 
 def _like_the_text(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:

@@ -9,7 +9,7 @@ from mainblock.models.features.sketch import ANCESTORS, LINK_KINDS, Sketch
 from mainblock.models.features.structure import Structure
 from mainblock.models.network import log_odds
 from mainblock.models.page.characters import Character
-from mainblock.models.page.tree import Floats, tag_set
+from mainblock.models.page.tree import Bools, Floats, tag_set
 from mainblock.models.words.stock import COMMENTS, MARKS, RELATED
 
 SURE = 0.6  # a block with a higher chance marks where the body is
@@ -46,6 +46,11 @@ def find_main(structure: Structure, sure: Floats) -> int:
     """The lowest node that holds nearly all of the sure text."""
     inside = structure.sum_inside(sure)
     return int(np.flatnonzero(inside >= MAIN_SHARE * inside[0])[-1]) if inside[0] else 0
+
+
+def find_insets(structure: Structure) -> Bools:
+    is_small = structure.stop_block - structure.first_block < _INSET_BLOCKS
+    return structure.blocks_in(structure.find_named(_INSETS) & is_small)
 
 
 def context_features(sketch: Sketch, guess: Guess) -> Features:
@@ -88,7 +93,7 @@ def _add_own(features: Features, sketch: Sketch, guess: Guess) -> None:
         echoes_headline=sketch.echoes,
         below_rule=sketch.below_rule,
         repeats=np.log(np.bincount(structure.wording)[structure.wording]),
-        in_inset=structure.blocks_in(structure.find_named(_INSETS) & is_small),
+        in_inset=find_insets(structure),
         in_post_extra=structure.blocks_in(structure.find_named(_POST_EXTRAS)) * guess.forum,
         in_embed=structure.blocks_in(structure.find_named(_EMBEDS)),
         in_comments=structure.blocks_in(structure.find_named(("comment",)) & ~is_small) * (1 - min(guess.forum, 1)),

@@ -73,3 +73,15 @@ def test_a_section_about_comments_is_no_list_of_comments():
     lines = ["Write {# note #} since version 1.4.", "Or open a block, as in 2 of the examples."]
     section = f'<div class="section" id="comments-in-templates">{paragraphs(lines)}</div>'
     assert chosen(paragraphs(ENGLISH.body * 1) + section)[-2:] == lines
+
+
+def test_a_notice_keeps_its_issuer_and_date_but_a_posts_date_line_goes():
+    closing = ["河谷镇人民政府", "2025年3月3日"]
+    body = paragraphs(ENGLISH.body)
+    assert chosen(f"<div>{body}{paragraphs(closing)}</div>", closing, doubt=0.1)[-2:] == closing
+    assert chosen(f"<div>{body}</div><div>{paragraphs(closing)}</div>", closing, doubt=0.1) == ENGLISH.body
+
+
+def test_a_caption_needs_a_higher_chance_than_a_paragraph():
+    html = f'{FIRST}<p class="caption">The wheel</p>{paragraphs(ENGLISH.body[1:])}<p>The pond</p>'
+    assert chosen(html, ("The wheel", "The pond"), doubt=0.6) == [*ENGLISH.body, "The pond"]
