@@ -36,7 +36,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[documents]'
+	$(BIN)/pip install --quiet --editable '.[browser,documents]'
 	@touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip

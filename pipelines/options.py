@@ -50,9 +50,9 @@ def read_options(settings: Mapping[str, Any], keep: str = "topic", formats: str 
     """Check the spider arguments and the settings EXTRACTION, MODEL_DIR, STAGE1_THRESHOLDS, SELECTORS and so on."""
     model_dir = settings.get("MODEL_DIR")
     return Options(
-        keep_all=_choice("keep", keep, ("topic", "all")) == "all",
-        formats=tuple(sorted({_choice("formats", name, FORMATS) for name in formats.split(",")})),
-        extraction=_choice("EXTRACTION", settings.get("EXTRACTION") or "learned", ("learned", "climb")),
+        keep_all=choice("keep", keep, ("topic", "all")) == "all",
+        formats=tuple(sorted({choice("formats", name, FORMATS) for name in formats.split(",")})),
+        extraction=choice("EXTRACTION", settings.get("EXTRACTION") or "learned", ("learned", "climb")),
         model_dir=str(Path(model_dir).expanduser().absolute()) if model_dir else None,
         thresholds=_thresholds(settings.get("STAGE1_THRESHOLDS")),
         selectors=_selectors(settings.get("SELECTORS")),
@@ -85,7 +85,7 @@ def patience(settings: Mapping[str, Any]) -> float:
     return number(settings, "OUTAGE_SECONDS", 60)
 
 
-def _choice(name: str, value: str, known: tuple[str, ...]) -> str:
+def choice(name: str, value: str, known: tuple[str, ...]) -> str:
     if (chosen := str(value).strip().lower()) not in known:
         raise OptionError(f"{name}: unknown value {value!r}; use {' or '.join(known)}")
     return chosen
@@ -97,10 +97,10 @@ def _thresholds(value: Any) -> dict[str, float]:
     from mainblock.models.stages.thresholds import Thresholds
 
     if isinstance(value, str) and not value.lstrip().startswith("{"):
-        return asdict(Thresholds()) if _choice("STAGE1_THRESHOLDS", value, ("fitted", "paper")) == "paper" else {}
+        return asdict(Thresholds()) if choice("STAGE1_THRESHOLDS", value, ("fitted", "paper")) == "paper" else {}
     known = tuple(threshold.name for threshold in fields(Thresholds))
     given = {
-        _choice("STAGE1_THRESHOLDS", name, known): limit for name, limit in _mapping("STAGE1_THRESHOLDS", value).items()
+        choice("STAGE1_THRESHOLDS", name, known): limit for name, limit in _mapping("STAGE1_THRESHOLDS", value).items()
     }
     try:
         return {name: float(limit) for name, limit in given.items()}

@@ -33,6 +33,8 @@ from mainblock.pipelines.documents.kinds import DOCUMENT, SNIFFED_BYTES, is_docu
 
 WET = "a WET file holds extracted text and no HTML: replay the WARC file that it was made from"
 WAT = "a WAT file holds metadata and no HTML: replay the WARC file that it was made from"
+SHELL_FIELD = "Mainblock-Shell"
+"""Marks a response of our own recording that was given to a browser. What that showed is the next page."""
 
 _WITH_CONTENT = (200, 203)
 _DOWNLOAD_TYPE = re.compile("octet-stream|download|binary", re.IGNORECASE)
@@ -184,13 +186,16 @@ def _read_response(record: ArchiveRecord) -> _Response:
             return _Response(status, parse_headers(block[line.start(1) : min(at, MAX_HEAD_BYTES)]), block[at:])
     # A resource record, or a server that sent no headers.
     content_type = record.headers.get("content-type", "application/http")
-    return _Response(200, {} if content_type.startswith("application/http") else {"content-type": content_type}, block)
+    headers = {} if content_type.startswith("application/http") else {"content-type": content_type}
+    return _Response(200, headers | {"x-robots-tag": record.headers.get("x-robots-tag", "")}, block)
 
 
 def _why_no_content(record: ArchiveRecord) -> str | None:
     kind, content_type = record.headers["warc-type"].lower(), record.headers.get("content-type", "")
     if kind == "revisit":
         return "revisit"
+    if SHELL_FIELD.lower() in record.headers:
+        return "a shell that was rendered"
     if kind == "conversion":
         return WET if content_type.startswith("text/plain") else "a converted copy"
     if kind == "metadata" and content_type.startswith("application/json") and b'"Envelope"' in record.block:

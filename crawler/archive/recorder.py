@@ -8,14 +8,18 @@ from datetime import UTC, datetime
 from http.client import responses
 from io import BytesIO
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 from urllib.parse import quote, urlsplit
 
 from isal import isal_zlib
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
+from mainblock.crawler.archive.captures import SHELL_FIELD
 from mainblock.crawler.archive.files import ArchiveError
+
+if TYPE_CHECKING:
+    from mainblock.pipelines.items import FetchedPage
 
 Headers = Iterable[tuple[bytes, bytes]]
 
@@ -41,29 +45,48 @@ class Recorder:
             raise ArchiveError(f"cannot record in {folder}: {error.strerror}") from error
 
     def write(
-        self, url: str, date: str, status: int, headers: Headers, body: bytes, request_headers: Headers = ()
+        self,
+        url: str,
+        date: str,
+        status: int,
+        headers: Headers,
+        body: bytes,
+        request_headers: Headers = (),
+        is_shell: bool = False,
     ) -> None:
         """Add one fetch. `body` is no longer chunked, and `headers` say how it is compressed, if it still is."""
         kept = [pair for pair in _as_text(headers) if pair[0].lower() not in _LEFT_OUT_OF_RESPONSES]
         status_line = f"{status} {responses.get(status, 'Unknown')}"
         response_head = StatusAndHeaders(status_line, [*kept, ("Content-Length", str(len(body)))], "HTTP/1.1")
         url = url.replace("\r", "%0D").replace("\n", "%0A")
-        response = self._build(url, "response", response_head, body, {"WARC-Date": date})
+        fields = {"WARC-Date": date, SHELL_FIELD: "true"} if is_shell else {"WARC-Date": date}
+        response = self._build(url, "response", response_head, body, fields)
         pairing = {"WARC-Date": date, "WARC-Concurrent-To": response.rec_headers["WARC-Record-ID"]}
         request = self._build(url, "request", _request_head(url, request_headers), b"", pairing)
-        try:
-            file = self._file or self._open()
-            file.write(self._pack(response) + self._pack(request))
-            file.flush()
-            if file.tell() >= self._max_file_bytes:
-                self.close()
-        except OSError as error:
-            raise ArchiveError(f"cannot record in {self._folder}: {error.strerror}") from error
+        self._append(response, request)
+
+    def write_rendered(self, page: "FetchedPage") -> None:
+        """Add a page as a browser has shown it. No server has sent that, so it is a resource and no response."""
+        fields = {"WARC-Date": page.fetched_at or "", "Content-Type": page.content_type or ""}
+        resource = self._build(page.url, "resource", None, page.body, fields)
+        for name, value in _as_text((b"X-Robots-Tag", each.encode("latin-1")) for each in page.robots_headers):
+            resource.rec_headers.add_header(name, value)
+        self._append(resource)
 
     def close(self) -> None:
         file, self._file = self._file, None
         if file:
             file.close()
+
+    def _append(self, *records: Any) -> None:
+        try:
+            file = self._file or self._open()
+            file.write(b"".join(map(self._pack, records)))
+            file.flush()
+            if file.tell() >= self._max_file_bytes:
+                self.close()
+        except OSError as error:
+            raise ArchiveError(f"cannot record in {self._folder}: {error.strerror}") from error
 
     def _open(self) -> IO[bytes]:
         name = f"{self._stem}-{self._serial:05}.warc.gz"
@@ -73,7 +96,7 @@ class Recorder:
         self._file.write(self._pack(self._builder.create_warcinfo_record(name, info)))
         return self._file
 
-    def _build(self, url: str, kind: str, head: StatusAndHeaders, body: bytes, fields: dict[str, str]) -> Any:
+    def _build(self, url: str, kind: str, head: StatusAndHeaders | None, body: bytes, fields: dict[str, str]) -> Any:
         return self._builder.create_warc_record(
             url, kind, BytesIO(body), len(body), warc_headers_dict=fields, http_headers=head
         )

@@ -36,6 +36,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--whole", action="store_true", help="the whole page instead of its main content")
     parser.add_argument("--explain", action="store_true", help="an HTML page that shows each block and verdict")
+    parser.add_argument(
+        "--render",
+        nargs="?",
+        const="always",
+        metavar="WHEN",
+        help="run a URL's scripts in a browser: always, as with no WHEN, or never (default: auto, if it needs them)",
+    )
     parser.add_argument("-o", "-O", "--output", metavar="FILE", default="-", help="write FILE, replacing it")
 
 
@@ -48,6 +55,8 @@ def extract(
 
     if opts.explain and (opts.whole or opts.format):
         raise OptionError("--explain writes an HTML page of its own, so it takes neither --whole nor --format")
+    if opts.render not in (None, "auto", "never") and is_file(name):
+        raise OptionError("--render takes a URL, since a saved page's scripts have nowhere to load their data from")
     form = opts.format or ("text" if opts.whole else "json")
     options = read_options(settings, "all") if form == "json" else read_options(settings, "all", form)
     url = _address(opts.url) if opts.url else None

@@ -38,6 +38,8 @@ class _Passage:
     stored: Visit | None = None
     is_refused: bool = False
     """By its source's review."""
+    instead: FetchedPage | None = None
+    """What the review has given in its place."""
     error: Exception | None = None
 
 
@@ -129,6 +131,8 @@ class Delivery:
             del self._passages[item.ticket]
         if passage.error:
             raise passage.error
+        if passage.instead:
+            return await self._send(lease, replace(passage.instead, ticket=next(self._tickets)), if_dropped)
         # After an abort the feeds may lack the page. Left unacknowledged, it keeps the pass open for a resume.
         if passage.is_refused or abort_cause(self._crawler):
             return None
@@ -144,6 +148,8 @@ class Delivery:
             reviewed = await self._source.review(passage.lease, visit)
         except Exception as error:  # Scrapy would only log it
             passage.error = error
+        if isinstance(reviewed, FetchedPage):
+            passage.instead, reviewed = reviewed, None
         passage.is_refused = reviewed is None
         return reviewed
 

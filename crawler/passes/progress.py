@@ -24,6 +24,9 @@ LOG_SECONDS = 10
 CAUSES_SHOWN = 8
 _ERASE_LINE = "\r\x1b[K"
 
+Tally = list[tuple[str, str | None, int]]
+"""How many URLs have each outcome and cause."""
+
 
 class Progress:
     def __init__(self, crawler: Crawler, worker: Worker, delivery: Delivery, left: Callable[[], str]) -> None:
@@ -77,7 +80,7 @@ class Progress:
 
 
 def summarise(
-    crawler: Crawler, storage: StorePipeline, state: str, tally: list[tuple[str, str | None, int]], feeds: list[str]
+    crawler: Crawler, storage: StorePipeline, state: str, tally: Tally, advice: list[str], feeds: list[str]
 ) -> None:
     """Count each outcome of the whole pass in this store, and say where the results are."""
     totals = Counter[str]()
@@ -91,6 +94,7 @@ def summarise(
         lines += shown + [f"  {outcome}: {len(causes) - len(shown)} more causes"] * (len(shown) < len(causes))
     if documents := sum(count for _, cause, count in tally if cause == DOCUMENT):
         lines.append(f"  {documents:,} PDF or Office files were passed over; -a documents=true reads them")
+    lines += [f"  {line}" for line in advice]
     others = [where for store_id, where in storage.crawl.stores.items() if store_id != storage.store.id]
     lines += [f"  store: {storage.store.label}", *(f"  other workers' store: {where}" for where in others)]
     lines += [f"  feed: {feed}" for feed in feeds]

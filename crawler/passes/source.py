@@ -40,10 +40,11 @@ class Source(Protocol):
     async def fetch(self, lease: Lease) -> Haul | None:
         """None if the source has put the lease back, with the frontier's `release` or `retry`."""
 
-    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+    async def review(self, lease: Lease, visit: Visit) -> Visit | FetchedPage | None:
         """See a page's analysis before it is stored, as to follow its links, and give the visit to store.
 
         None stores nothing, and the lease goes back to the frontier unless the source has put it back itself.
+        A page, such as a shell's rendered one, goes down the item pipelines in place of the one that was analysed.
         """
 
     def let_go(self, lease: Lease) -> None:

@@ -19,8 +19,9 @@ from mainblock.crawler.site.headers import location
 from mainblock.crawler.site.reading import FETCHED_AT, is_wanted
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.sessions import without_session
-from mainblock.crawler.site.urls import clean_url, identity, origin_of, path_of, site_of
+from mainblock.crawler.site.urls import clean_url, identity, origin_of, path_of, route_of, site_of, without_route
 from mainblock.crawler.site.work import GUESS, LISTING, REDIRECTED, START, chain_start, linking_page, shorten
+from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.outages import ServiceError, redact
 from mainblock.pipelines.store import SKIPPED, Known, Visit
 from mainblock.pipelines.store.rows import now
@@ -50,6 +51,8 @@ class Errand:
     tries_gate: bool = False
     """Whether to follow a redirect at once, to see if it comes back."""
     gates: list[Visit] = field(default_factory=list)
+    unrecorded: list[tuple[str, Response]] = field(default_factory=list)
+    """By URL. They wait until it is known whether the last one is only a shell."""
 
 
 class Asker:
@@ -81,13 +84,13 @@ class Asker:
     async def ask(self, errand: Errand) -> Response:
         """The page's response, with any status but a redirect's."""
         work = errand.work
-        response = await self._request(work, work.url, errand.known)
+        response = await self._request(errand, work.url, errand.known)
         if response.status == NOT_MODIFIED and "cached" in response.flags:
-            response = await self._request(work, work.url, skips_cache=True)
+            response = await self._request(errand, work.url, skips_cache=True)
         owners = [chain_start(work), linking_page(work) or ""]
         if response.status in _NEEDS_COOKIE and self._cookies and self._cookies.has_any(owners):
             await self.wait_turn(work.url)
-            response = await self._request(work, work.url, lender=owners[1])
+            response = await self._request(errand, work.url, lender=owners[1])
         elif location(response):
             response = await self._bounce(errand, response)
             owners = [chain_start(work)]
@@ -96,6 +99,19 @@ class Asker:
         if response.status == 200 and self._cookies:
             self._cookies.share(owners)
         return response
+
+    def record(self, errand: Errand, is_shell: bool = False, rendered: FetchedPage | None = None) -> None:
+        """Write an errand's responses to the archive, and after a shell the page that its scripts have made."""
+        fetches, errand.unrecorded = errand.unrecorded, []
+        if not (self._recorder and fetches):
+            return
+        try:
+            for url, response in fetches:
+                _record(self._recorder, url, response, is_shell and response is fetches[-1][1])
+            if rendered:
+                self._recorder.write_rendered(rendered)
+        except ArchiveError as error:
+            raise ServiceError(str(error)) from None
 
     async def wait_turn(self, url: str) -> None:
         """Before a request that no lease has made room for."""
@@ -137,6 +153,8 @@ class Asker:
                 return response
             if (url := clean_url(target)) is None:
                 raise Skip("redirected to no HTTP(S) URL", redact(target)[:LONGEST_DETAIL])
+            if "#" not in target:  # as in a browser, the route stays
+                url += route_of(first.url)
             if not self._follows_redirects:
                 raise Redirect(url, response.status)
             if first.note and _is_same_page(url, first.note) and errand.work is first:
@@ -150,7 +168,7 @@ class Asker:
                     raise moved
             await self.wait_turn(url)
             # Cleaning may have taken off the very parameter that the server insists on.
-            response = await self._request(errand.work, origin_of(url) + path_of(target))
+            response = await self._request(errand, origin_of(url) + path_of(target))
             if moved and not (_is_same_page(url, errand.work.url) or location(response)):
                 raise moved
         raise moved if moved and errand.tries_gate else Failure("redirect loop", errand.work.url)
@@ -161,8 +179,9 @@ class Asker:
         return is_gate and self._robots.at_hand(url).allows(url)
 
     async def _request(
-        self, work: Work, url: str, known: Known | None = None, lender: str = "", skips_cache: bool = False
+        self, errand: Errand, url: str, known: Known | None = None, lender: str = "", skips_cache: bool = False
     ) -> Response:
+        work, url = errand.work, without_route(url)
         headers = {}
         if known and self._asks_conditionally:
             validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
@@ -179,21 +198,19 @@ class Asker:
         if response.url != url and (final := clean_url(response.url)) and not _is_same_page(final, url):
             raise Redirect(final, None)  # the download handler has followed it
         if self._recorder and work.kind != GUESS and "download_stopped" not in response.flags:
-            _record(self._recorder, url, response)
+            response.meta[FETCHED_AT] = now()
+            errand.unrecorded.append((url, response))
         return response
 
 
-def _record(recorder: Recorder, url: str, response: Response) -> None:
+def _record(recorder: Recorder, url: str, response: Response, is_shell: bool) -> None:
     assert response.request
-    date = response.meta[FETCHED_AT] = now()
+    date = response.meta[FETCHED_AT]
     headers, request_headers = (
         [(name, value) for name, values in each.items() for value in values]
         for each in (response.headers, response.request.headers)
     )
-    try:
-        recorder.write(clean_url(url) or url, date, response.status, headers, response.body, request_headers)
-    except ArchiveError as error:
-        raise ServiceError(str(error)) from None
+    recorder.write(clean_url(url) or url, date, response.status, headers, response.body, request_headers, is_shell)
 
 
 def _is_same_page(target: str, url: str) -> bool:

@@ -12,10 +12,12 @@ from w3lib.http import basic_auth_header
 from mainblock.crawler.bodies import too_large
 from mainblock.crawler.site.guard import ROOT, PrivateAddress
 from mainblock.crawler.site.headers import retry_after
-from mainblock.crawler.site.urls import origin_of, site_of
+from mainblock.crawler.site.urls import origin_of, site_of, without_route
 
 MAX_HEADER_LINE = 256 * 1024  # what Chromium allows for all headers
 LONGEST_DETAIL = 300
+IN_BROWSER = "in the browser, "
+"""How the cause of a failure begins that comes from running a page's scripts."""
 
 Wants = Callable[[Headers, bytes | None], bool | None]
 """Whether a body is worth reading, by its headers and its first bytes. None if that takes the bytes."""
@@ -59,6 +61,10 @@ class Stopped(Exception):
     """The crawl is stopping, so the URL is for the next run."""
 
 
+class NoBrowser(Exception):
+    """Its text says why there is none."""
+
+
 class Fetcher:
     def __init__(self, crawler: Crawler, logins: Mapping[str, tuple[str, str]]) -> None:
         settings = crawler.settings
@@ -86,7 +92,7 @@ class Fetcher:
     ) -> Response:
         """The response, still compressed, whatever its status. A body that is not wanted is not read."""
         meta = {ROOT: root, _WANTS: wants, "download_slot": self.slot_of(url), "verbatim_url": True, **(meta or {})}
-        request = Request(url, headers={**self._headers, **(headers or {})}, meta=meta)
+        request = Request(without_route(url), headers={**self._headers, **(headers or {})}, meta=meta)
         if self._logins:
             origin = origin_of(url)
             if login := self._logins.get(origin) or self._logins.get(origin.replace("https:", "http:", 1)):

@@ -6,6 +6,8 @@ from typing import NamedTuple, Self
 import orjson
 from isal import isal_zlib
 
+from mainblock.models.stages.hollow import Hollow
+
 ODD_WORDS = 2
 """In how many words two pages may differ and still be one and the same, as by a counter or a request's number."""
 MOST_WORDS = 0.8
@@ -61,6 +63,9 @@ class Findings(NamedTuple):
     """By URL, if the crawl reads documents."""
     headers: str = ""
     """Those of the response that bear on the record or on these findings."""
+    hollow: Hollow | None = None
+    """Set if it seems that scripts have still to fill the page in."""
+    is_rendered: bool = False
 
     def pack(self) -> bytes:
         return isal_zlib.compress(orjson.dumps(self, default=tuple), 1)
@@ -68,6 +73,8 @@ class Findings(NamedTuple):
     @classmethod
     def unpack(cls, packed: bytes | None) -> Self:
         findings = cls(*orjson.loads(isal_zlib.decompress(packed))) if packed else cls()
+        if findings.hollow:
+            findings = findings._replace(hollow=Hollow(*findings.hollow))
         return findings._replace(look=PageLook(*findings.look)) if findings.look else findings
 
     def replaces(self, old: "Findings", is_topic: bool, was_topic: bool) -> bool:

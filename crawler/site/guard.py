@@ -42,13 +42,21 @@ class AddressGuard:
         return cls(any(issubclass(resolver, CachingHostnameResolver) for resolver in resolvers))
 
     async def process_request(self, request: Request) -> None:
-        host, has_proxy = urlparse_cached(request).hostname or "", bool(request.meta.get("proxy"))
-        if ROOT in request.meta and await self._is_private(host, has_proxy):
-            root = urlsplit(request.meta[ROOT]).hostname or ""
-            with suppress(CannotResolveHostError):
-                if root == host or await self._is_private(root, has_proxy):
-                    return
-            raise PrivateAddress(f"{host} is a private address, and {root} is not")
+        if ROOT in request.meta:
+            host = urlparse_cached(request).hostname or ""
+            await self.check(host, request.meta[ROOT], has_proxy=bool(request.meta.get("proxy")))
+
+    async def check(self, host: str, root: str, has_proxy: bool) -> list[str]:
+        """The addresses at which a crawl that started at `root` may reach a host. A proxy finds its own."""
+        is_private = await self._is_private(host, has_proxy)
+        addresses = self._addresses.get(host, [])
+        if not is_private:
+            return addresses
+        start = urlsplit(root).hostname or ""
+        with suppress(CannotResolveHostError):
+            if start == host or await self._is_private(start, has_proxy):
+                return addresses
+        raise PrivateAddress(f"{host} is a private address, and {start} is not")
 
     async def _is_private(self, host: str, has_proxy: bool) -> bool:
         if (addresses := self._addresses.get(host)) is None:

@@ -42,7 +42,7 @@ def url_header(headers: "Headers", name: str) -> str | None:
 def location(response: "Response") -> str | None:
     """Where a redirect leads, not yet cleaned."""
     if response.status in REDIRECTS and (target := url_header(response.headers, "Location")):
-        return (resolve(response.url, target) or target).partition("#")[0]
+        return resolve(response.url, target) or target
     return None
 
 

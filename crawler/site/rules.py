@@ -23,7 +23,7 @@ class Rules:
     sitemaps: list[str]
 
     def allows(self, url: str) -> bool:
-        return self.paths is None or self.paths.can_fetch(_keep_octets(url), "*")
+        return self.paths is None or self.paths.can_fetch(_keep_octets(url.partition("#")[0]), "*")
 
 
 def product_token(user_agent: str) -> str:

@@ -21,7 +21,7 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid|sessionid|sid)=[^/;]*|/\((
 # Of a URL that the standard has already put in order. The standard allows hosts that no name server can know.
 _PARTS = re.compile(
     r"(https?://)(?:[^/@]*@)?((?=[^/]{1,260}/)(?:\[[\da-f:]+\]|(?:[\w-]{1,63}\.)*[\w-]{1,63}\.?)(?::[1-9]\d*)?)"
-    r"(/[^?#]*)(?:\?([^#]*))?"
+    r"(/[^?#]*)(?:\?([^#]*))?(#(?:!/?+|/)[^#]+)?"
 )
 # An escape, or a character that browsers send as it is and that other clients escape.
 _TWO_SPELLINGS = re.compile(r"%[0-9a-fA-F]{2}|[][\\^`{|}]")
@@ -29,14 +29,17 @@ _UNRESERVED = re.compile(r"[\w.~-]", re.ASCII)
 
 
 def resolve(base: str | None, href: str, encoding: str = "utf-8") -> str | None:
-    """Where a link leads, without fragment, credentials or tracking parameters. None if it is no HTTP(S) URL."""
+    """Where a link leads, without credentials or tracking parameters. None if it is no HTTP(S) URL.
+
+    Of fragments only a route stays: what follows `#/` or `#!`, by which a script chooses the page to show.
+    """
     if (parts := _PARTS.match(standard.resolve(base, href, encoding) or "")) is None:
         return None
-    scheme, host, path, query = parts.groups()
+    scheme, host, path, query, route = parts.groups("")
     if ";" in path or "(" in path:
         path = _PATH_SESSION.sub("", path) or "/"
     query = query and "&".join(pair for pair in query.split("&") if pair and not _TRACKING.fullmatch(pair))
-    return f"{scheme}{host}{path}?{query}" if query else f"{scheme}{host}{path}"
+    return f"{scheme}{host}{path}?{query}{route}" if query else f"{scheme}{host}{path}{route}"
 
 
 def clean_url(url: str) -> str | None:
@@ -47,8 +50,20 @@ def identity(url: str) -> str:
     """The same for clean URLs that differ only in the order of their parameters or in how they are escaped."""
     if _TWO_SPELLINGS.search(url):
         url = origin_of(url) + _TWO_SPELLINGS.sub(_one_spelling, path_of(url))
+    if "#" in url:
+        return identity(without_route(url)) + route_of(url)
     page, _, query = url.partition("?")
     return f"{page}?{'&'.join(sorted(query.split('&'), key=_name))}" if "&" in query else url
+
+
+def without_route(url: str) -> str:
+    """What the server is asked for."""
+    return url.partition("#")[0]
+
+
+def route_of(url: str) -> str:
+    """The route of a clean URL with its `#`, or nothing."""
+    return url[len(without_route(url)) :]
 
 
 def origin_of(url: str) -> str:
@@ -62,7 +77,7 @@ def site_of(url: str) -> str:
 
 
 def path_of(url: str) -> str:
-    """Path and query of a clean URL."""
+    """Path, query and route of a clean URL."""
     return url[url.index("/", 8) :]
 
 

@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import dataclass, field, replace
+from typing import NoReturn
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -12,7 +13,7 @@ from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.answers import BLOCK_PAGE, Answer, Ruling
 from mainblock.crawler.site.asking import NOT_MODIFIED, Asker, Errand, Redirect
 from mainblock.crawler.site.discovery import Discovery
-from mainblock.crawler.site.fetching import Failure, Fetcher, Refusal, Skip, Stopped
+from mainblock.crawler.site.fetching import IN_BROWSER, Failure, Fetcher, Refusal, Skip, Stopped
 from mainblock.crawler.site.findings import Findings
 from mainblock.crawler.site.headers import content_type, header
 from mainblock.crawler.site.history import History
@@ -20,11 +21,12 @@ from mainblock.crawler.site.hosts import Host
 from mainblock.crawler.site.onward import LOGIN, Onward, is_login
 from mainblock.crawler.site.reading import EMPTY, is_as_stored, may_be_listing, read_page
 from mainblock.crawler.site.robots import Robots
+from mainblock.crawler.site.scripts import NEEDS_BROWSER, Rendered, Scripts
 from mainblock.crawler.site.sessions import SESSION_URL, Candidate, are_the_same, candidate_in
 from mainblock.crawler.site.sitemaps import read_listing
-from mainblock.crawler.site.urls import identity
+from mainblock.crawler.site.urls import identity, route_of, without_route
 from mainblock.crawler.site.witnesses import GONE, Hosts, is_notice, look_of_redirect
-from mainblock.crawler.site.work import DENIED, GUESS, NOT_HTML, REDIRECTED, SITEMAP, SKIP, START, linking_page
+from mainblock.crawler.site.work import ALWAYS, DENIED, GUESS, NOT_HTML, REDIRECTED, SITEMAP, SKIP, START, linking_page
 from mainblock.models.errors import PageError
 from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
 from mainblock.pipelines.items import FetchedPage
@@ -50,6 +52,9 @@ class _Attempt:
     stored: Findings = field(default_factory=Findings)
     """The known page's."""
     asked_at: float = 0
+    download: tuple[Response, FetchedPage] | None = None
+    """Kept until the page's first review, for the browser."""
+    rendered: Rendered | None = None
 
     @property
     def work(self) -> Work:
@@ -71,6 +76,7 @@ class Visitor:
     fetcher: Fetcher
     robots: Robots
     asker: Asker
+    scripts: Scripts
     discovery: Discovery
     onward: Onward
     hosts: Hosts
@@ -97,16 +103,19 @@ class Visitor:
                 found = await self._end_without_page(attempt, end)
         except (_PutBack, Stopped):
             return None
+        finally:
+            if not attempt.download:
+                self.asker.record(attempt.errand)
         return Haul([*attempt.errand.gates, *filter(None, [found])])
 
-    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+    async def review(self, lease: Lease, visit: Visit) -> Visit | FetchedPage | None:
         attempt = self._attempts[lease]
         self.in_review += 1
         try:
             try:
                 return await self._review(attempt, visit)
-            except Failure as failure:
-                return await self._end_without_page(attempt, failure)
+            except (Skip, Failure) as end:
+                return await self._end_without_page(attempt, end)
         except (_PutBack, Stopped):
             return None
         finally:
@@ -115,6 +124,7 @@ class Visitor:
     def let_go(self, lease: Lease) -> None:
         if attempt := self._attempts.pop(lease, None):
             attempt.host.unweighed.discard(lease)
+            self.asker.record(attempt.errand)  # if an item pipeline has dropped the page before its review
 
     async def _visit(self, attempt: _Attempt) -> FetchedPage | Visit:
         await self._recall(attempt)
@@ -140,6 +150,7 @@ class Visitor:
             return replace(await self._unchanged(attempt, reusable), etag=page.etag, last_modified=page.last_modified)
         if candidate and self.discovery.sessions.is_open(candidate) and not page.is_document:
             await self._try_without_session(attempt.work, candidate, page)
+        attempt.download = response, page
         return page
 
     async def _recall(self, attempt: _Attempt) -> None:
@@ -148,6 +159,8 @@ class Visitor:
         if (known := await self.history.recall(identity(attempt.work.url))) is None:
             return
         attempt.known, attempt.stored = known, Findings.unpack(known.findings)
+        if attempt.stored.hollow or attempt.stored.is_rendered or self.scripts.mode == ALWAYS:
+            return  # an unchanged shell does not prove that its content is unchanged
         lacks_link_texts = self.discovery.reach.reads_documents and known.findings and attempt.stored.link_texts is None
         if (known.signature, known.url) == (self.analysis.signature, attempt.work.url) and not lacks_link_texts:
             attempt.errand.known = known
@@ -220,14 +233,21 @@ class Visitor:
         self.discovery.add(work._replace(url=candidate.bare))
         return Skip(SESSION_URL, candidate.bare)
 
-    async def _review(self, attempt: _Attempt, visit: Visit) -> Visit:
+    async def _review(self, attempt: _Attempt, visit: Visit) -> Visit | FetchedPage:
         work, content, known = attempt.work, visit.content, attempt.known
         if content is None:
+            self.asker.record(attempt.errand)
             await self._weigh(attempt, attempt.answer())
             if work.kind == START:
                 self.onward.note_start(work.url, visit.cause)
             return visit
         findings, is_topic = Findings.unpack(content.findings), bool(content.is_topic)
+        if attempt.rendered:
+            await self._check_rendered(attempt, attempt.rendered, findings, is_topic)
+        elif page := await self._render(attempt, visit, findings):
+            return page
+        elif self.scripts.are_needed(work.url, findings) and not is_notice(visit):
+            visit = replace(visit, cause=NEEDS_BROWSER)
         if is_login(work, findings):
             raise Failure(LOGIN)
         answer = attempt.answer()._replace(
@@ -237,6 +257,10 @@ class Visitor:
             is_article=self._is_article(work, is_topic),
             is_home=work.kind == START and not known and len(findings.links) >= _LINKS_OF_A_HOME_PAGE,
         )
+        if visit.cause == NEEDS_BROWSER and attempt.stored.is_rendered:
+            await self._fail(attempt, findings, Failure(NEEDS_BROWSER))
+        if visit.cause == NEEDS_BROWSER and not answer.is_loss:
+            answer = attempt.answer()  # a site's shells are all alike, and no block page for that
         # A short page waits for the host's next answer, which may have to be for one of its links.
         if is_suspect := attempt.host.suspects(answer):
             await self._weigh(attempt, answer)
@@ -250,6 +274,46 @@ class Visitor:
         urls, dates, titles = zip(*findings.entries, strict=True)
         keys = map(identity, self.discovery.sessions.strip(urls))
         return replace(visit, entries=list(zip(keys, dates, titles, strict=True)))
+
+    async def _render(self, attempt: _Attempt, visit: Visit, findings: Findings) -> FetchedPage | None:
+        """The page as its scripts make it, if that is to be analysed in place of the download."""
+        assert attempt.download
+        work, errand, (response, page) = attempt.work, attempt.errand, attempt.download
+        attempt.download = None
+        if self.scripts.are_wanted(work.url, findings, is_notice(visit)):
+            try:
+                attempt.rendered = await self.scripts.run(work, response, page, findings)
+            except (Failure, Stopped) as end:
+                self.asker.record(errand, is_shell=True)
+                if isinstance(end, Stopped):
+                    raise
+                await self._fail(attempt, findings, end)
+        elif route_of(work.url) and not is_notice(visit):  # a page that needs no scripts has no routes
+            errand.unrecorded.clear()
+            raise self.onward.from_redirect(work, without_route(work.url))
+        if (rendered := attempt.rendered) is None:
+            self.asker.record(errand)
+            return None
+        self.asker.record(errand, is_shell=True, rendered=None if rendered.moved_to else rendered.page)
+        if rendered.moved_to:
+            raise self.onward.from_redirect(work, rendered.moved_to)
+        return rendered.page
+
+    async def _check_rendered(self, attempt: _Attempt, rendered: Rendered, findings: Findings, is_topic: bool) -> None:
+        """Return only if the page is not just what was left when its data failed to come."""
+        self.scripts.learn(attempt.work.url, rendered, findings)
+        is_unfilled, is_loss = rendered.is_unfilled(findings), await self._is_loss(attempt, findings, is_topic)
+        may_retry = attempt.lease.entry.attempts < self.fetcher.retries and not is_topic
+        if (fault := rendered.fault(findings)) and (may_retry or is_loss or (is_unfilled and not is_topic)):
+            failure = Failure(f"{IN_BROWSER}a request of the page failed", fault, self.fetcher.retries)
+            await self._fail(attempt, findings, failure)
+        if is_unfilled and is_loss and attempt.stored.is_rendered:
+            await self._fail(attempt, findings, Failure(f"{IN_BROWSER}the page stayed empty"))
+
+    async def _fail(self, attempt: _Attempt, findings: Findings, failure: Failure) -> NoReturn:
+        """The links of a page's frame are good, whatever has become of its content."""
+        await self.onward.from_page(attempt.work, False, findings, is_stored=attempt.known is not None)
+        raise failure
 
     async def _is_loss(self, attempt: _Attempt, findings: Findings, is_topic: bool) -> bool:
         known, stored = attempt.known, attempt.stored

@@ -17,6 +17,7 @@ from mainblock.crawler.site.history import History
 from mainblock.crawler.site.hosts import Host
 from mainblock.crawler.site.reading import EMPTY, read_page
 from mainblock.crawler.site.robots import Robots
+from mainblock.crawler.site.scripts import Scripts
 from mainblock.crawler.site.urls import site_of
 from mainblock.crawler.site.work import PAGE
 from mainblock.pipelines.items import FetchedPage
@@ -34,6 +35,7 @@ class Hosts:
         self,
         worker: Worker,
         asker: Asker,
+        scripts: Scripts,
         robots: Robots,
         history: History,
         analyse: Callable[[FetchedPage], Awaitable[Visit]],
@@ -45,6 +47,7 @@ class Hosts:
         self.patience = patience
         self._worker = worker
         self._asker = asker
+        self._scripts = scripts
         self._robots = robots
         self._history = history
         self._analyse = analyse
@@ -92,15 +95,21 @@ class Hosts:
                 self._asker.leave_alone(site_of(work.url), backoff(0, wait))
             if response.status >= HTTPStatus.MULTIPLE_CHOICES:
                 return Answer(work.url, 0, f"status {response.status}", is_gone=response.status in GONE)
-            visit = await self._analyse(read_page(work, self._reach, response))
+            visit = await self._analyse(page := read_page(work, self._reach, response))
+            if self._scripts.are_wanted(work.url, plain := _findings_of(visit), is_notice(visit)):
+                rendered = await self._scripts.run(work, response, page, plain)
+                visit = await self._analyse(rendered.page) if rendered else visit
         except Redirect as redirect:
             return Answer(work.url, 0, look=look_of_redirect(work.url, redirect.url))
         except Failure as failure:
             return Answer(work.url, 0, failure.cause)
         except Skip as skip:
             return Answer(work.url, 0, EMPTY if skip.cause == EMPTY else None)
-        findings = Findings.unpack(visit.content.findings if visit.content else None)
-        return Answer(work.url, 0, BLOCK_PAGE if is_notice(visit) else None, findings.look)
+        return Answer(work.url, 0, BLOCK_PAGE if is_notice(visit) else None, _findings_of(visit).look)
+
+
+def _findings_of(visit: Visit) -> Findings:
+    return Findings.unpack(visit.content.findings if visit.content else None)
 
 
 def is_notice(visit: Visit) -> bool:

@@ -6,6 +6,8 @@ from mainblock.crawler.site.urls import origin_of
 # The kinds of work. A guess is a sitemap that nobody named; a skip has only to be recorded.
 START, PAGE, LISTING, GUESS, SKIP = "s", "p", "l", "g", "x"
 
+RENDER_MODES = AUTO, ALWAYS, NEVER = ("auto", "always", "never")
+
 DENIED = "denied by robots.txt"
 NOT_HTML = "not HTML"
 REDIRECTED = "redirected"

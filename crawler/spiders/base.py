@@ -25,12 +25,13 @@ from mainblock.crawler.passes.colleagues import FrontierColleagues, site_in_news
 from mainblock.crawler.passes.delivery import Delivery
 from mainblock.crawler.passes.feeds import Feeds
 from mainblock.crawler.passes.item_processor import ItemProcessor, item_processor, send_item
-from mainblock.crawler.passes.progress import Progress, summarise
+from mainblock.crawler.passes.progress import Progress, Tally, summarise
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.passes.worker import Worker
 from mainblock.models.errors import MainblockError
 from mainblock.pipelines.analysis_pipeline import AnalysisPipeline
 from mainblock.pipelines.documents.kinds import NEEDS_EXTRA, can_read_documents
+from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import OptionError, number, patience
 from mainblock.pipelines.outages import ServiceError
 from mainblock.pipelines.stopping import abort, abort_cause
@@ -115,6 +116,10 @@ class FrontierSpider(Spider):
         """How much there is still to do, with its unit."""
         raise NotImplementedError
 
+    def advice(self, tally: Tally) -> list[str]:
+        """Further lines for the closing summary."""
+        return []
+
     def room(self) -> int:
         raise NotImplementedError
 
@@ -127,7 +132,7 @@ class FrontierSpider(Spider):
     async def fetch(self, lease: Lease) -> Haul | None:
         raise NotImplementedError
 
-    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+    async def review(self, lease: Lease, visit: Visit) -> Visit | FetchedPage | None:
         return visit
 
     def let_go(self, lease: Lease) -> None:
@@ -294,7 +299,7 @@ class FrontierSpider(Spider):
         if not trouble or sum(count for *_, count in tally) > 1:
             state = "finished at its cap" if self.worker.reply.is_capped else "finished"
             state = state if is_finished else f"stopped with {self.left()} left; the same command resumes it"
-            summarise(self.crawler, self.storage, state, tally, feeds)
+            summarise(self.crawler, self.storage, state, tally, self.advice(tally), feeds)
         if trouble:
             abort(self.crawler, trouble)
 

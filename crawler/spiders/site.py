@@ -13,6 +13,7 @@ from mainblock.crawler.bodies import MAX_SITEMAP_BYTES
 from mainblock.crawler.frontier.news import News
 from mainblock.crawler.frontier.policy import Lease, Work
 from mainblock.crawler.frontier.schedule import Manners
+from mainblock.crawler.passes.progress import Tally
 from mainblock.crawler.passes.source import Haul
 from mainblock.crawler.site.absences import Absences
 from mainblock.crawler.site.answers import BLOCK_PAGE
@@ -24,15 +25,17 @@ from mainblock.crawler.site.history import History
 from mainblock.crawler.site.onward import Onward
 from mainblock.crawler.site.robots import Robots
 from mainblock.crawler.site.scope import Scope
+from mainblock.crawler.site.scripts import NEEDS_BROWSER, Scripts
 from mainblock.crawler.site.sessions import without_session
 from mainblock.crawler.site.starts import read_starts
 from mainblock.crawler.site.traps import Traps
 from mainblock.crawler.site.urls import identity, origin_of, path_of, site_of
 from mainblock.crawler.site.visiting import Visitor, visit_of
 from mainblock.crawler.site.witnesses import Hosts
-from mainblock.crawler.site.work import GUESS, LISTING, PAGE, SITEMAP, SKIP, START
+from mainblock.crawler.site.work import AUTO, GUESS, LISTING, PAGE, RENDER_MODES, SITEMAP, SKIP, START
 from mainblock.crawler.spiders.base import FrontierSpider, amend, short_hash, slug
-from mainblock.pipelines.options import OptionError, number, patience
+from mainblock.pipelines.items import FetchedPage
+from mainblock.pipelines.options import OptionError, choice, number, patience
 from mainblock.pipelines.pool.pool import BATCH
 from mainblock.pipelines.stopping import abort, abort_cause
 from mainblock.pipelines.store import FAILED, SKIPPED, StoredPage, Visit
@@ -67,9 +70,11 @@ class SiteSpider(FrontierSpider):
         "subdomains": "false",
         "changed_only": "false",
         "max_pages": "0",
+        "render": AUTO,
     }
     _recorder: Recorder | None = None
     _absences: Absences | None = None
+    _scripts: Scripts | None = None
     _mass_failure: str | None = None
 
     @classmethod
@@ -92,6 +97,7 @@ class SiteSpider(FrontierSpider):
             **{name: str(arguments.flag(name, given[name])) for name in _FLAGS},
             **{name: given[name] for name in ("allow", "deny")},
             "max_pages": str(arguments.count("max_pages", given["max_pages"])),
+            "render": choice("render", given["render"], RENDER_MODES),
             "DEPTH_LIMIT": str(int(number(self.settings, "DEPTH_LIMIT"))),
         }
         self._trap_pages = int(number(self.settings, "TRAP_PAGES", 200))
@@ -118,12 +124,13 @@ class SiteSpider(FrontierSpider):
         self._history = history = History(self.storage)
         self._discovery = discovery = Discovery(self.worker, scope, Traps(self._trap_pages), robots, reach)
         asker = Asker(self.crawler, frontier, fetcher, robots, discovery, self._recorder)
+        self._scripts = scripts = Scripts(self.crawler, frontier, asker, terms.get("render", AUTO))
         hosts = Hosts(
-            self.worker, asker, robots, history, self.analysis.analyse, starts.urls, reach, patience(settings)
+            self.worker, asker, scripts, robots, history, self.analysis.analyse, starts.urls, reach, patience(settings)
         )
         onward = Onward(settings, frontier, discovery, asker)
         self._visitor = Visitor(
-            self.crawler, frontier, self.analysis, fetcher, robots, asker, discovery, onward, hosts, history
+            self.crawler, frontier, self.analysis, fetcher, robots, asker, scripts, discovery, onward, hosts, history
         )
         self._absences = Absences(frontier, asker, has_one_site=len(set(map(site_of, starts.urls))) == 1)
         self._most_waiting = self.analysis.pool.size * 2 * BATCH
@@ -165,7 +172,7 @@ class SiteSpider(FrontierSpider):
     async def fetch(self, lease: Lease) -> Haul | None:
         return await self._visitor.fetch(lease)
 
-    async def review(self, lease: Lease, visit: Visit) -> Visit | None:
+    async def review(self, lease: Lease, visit: Visit) -> Visit | FetchedPage | None:
         return await self._visitor.review(lease, visit)
 
     def let_go(self, lease: Lease) -> None:
@@ -201,7 +208,15 @@ class SiteSpider(FrontierSpider):
         reply = self.worker.reply
         return None if reply.amount or reply.is_capped else "no start URL led to a page"
 
+    def advice(self, tally: Tally) -> list[str]:
+        pages = sum(count for _, cause, count in tally if cause == NEEDS_BROWSER)
+        if not (pages and self._scripts):
+            return []
+        return [f"{pages:,} {'page needs' if pages == 1 else 'pages need'} a browser: {self._scripts.advice()}"]
+
     async def closed(self, reason: str) -> None:
+        if self._scripts:
+            await self._scripts.close()
         await super().closed(reason)
         if self._recorder:
             self._recorder.close()
@@ -228,8 +243,8 @@ class SiteSpider(FrontierSpider):
             await self._discovery.add_all(Work(kind, "", page.depth, linked_from=page.linked_from or ""), [page.url])
 
     def _waiting(self) -> int:
-        """How many pages wait for the pool or the store."""
-        return self.delivery.backlog - self._visitor.in_review
+        """How many pages wait for the pool, the browser or the store."""
+        return self.delivery.backlog - self._visitor.in_review + self._visitor.scripts.busy
 
     def _take_over_manners(self) -> Manners:
         settings = self.settings
@@ -247,4 +262,4 @@ class SiteSpider(FrontierSpider):
 
 def _name_of(url: str) -> str:
     """A start URL stands for the same crawl however it is escaped, and whichever session it was copied from."""
-    return origin_of(url) + quote(path_of(without_session(url)), safe="!$%&'()*+,/:;=?@")
+    return origin_of(url) + quote(path_of(without_session(url)), safe="!#$%&'()*+,/:;=?@")

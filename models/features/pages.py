@@ -16,6 +16,7 @@ from mainblock.models.page.walk import Page
 from mainblock.models.words.stock import LEGAL
 
 _ADDRESS = re.compile(r"(?:[^/?#]*//)?[^/?#]*([^?#]*)(?:\?([^#]*))?")
+_ROUTE_MARK = re.compile(r"/?(?:\?[^#]*)?#(?:!/?|/)")
 _INDEX = re.compile(r"/(?:index|default|home|main)(?:\.\w+)?$", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+")
 _DATED = re.compile(r"(?:19|20)\d\d[/_-]?[01]\d")
@@ -44,6 +45,8 @@ class Counts:
 
 
 def split_url(url: str) -> tuple[str, str]:
+    """A route such as `#/guide` counts as more of the path."""
+    url = _ROUTE_MARK.sub("/", url) if "#/" in url or "#!" in url else url
     path, query = _ADDRESS.match(url).groups("")  # type: ignore[union-attr]
     return _INDEX.sub("/", unquote(path)), query
 

@@ -4,9 +4,9 @@ from mainblock.models.page.document import Document
 from mainblock.models.page.tree import TAG_CODES
 from mainblock.models.page.walk import Page
 from mainblock.models.stages import Verdict
+from mainblock.models.stages.hollow import MOUNT_POINTS
 
 _SHELL_LETTERS = 60
-_MOUNT_POINTS = frozenset(("app", "root", "__next", "__nuxt", "app-root", "react-root", "___gatsby", "q-app"))
 
 
 def has_scripts(document: Document) -> bool:
@@ -29,7 +29,7 @@ def _is_shell(page: Page) -> bool:
         return bool(page.length.sum() - page.plain.sum() < _SHELL_LETTERS)
     bare = (page.sum_inside(page.length) < _SHELL_LETTERS).tolist()
     mounts = any(
-        empty and (element.get("id") or element.tag) in _MOUNT_POINTS
+        empty and (element.get("id") or element.tag) in MOUNT_POINTS
         for element, empty in zip(tree.elements, bare, strict=True)
     )
     return bool((mounts or any(asks)) and page.plain @ ~(in_noscript | asks | (page.stock[:, 0] > 0)) < _SHELL_LETTERS)
