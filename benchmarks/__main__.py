@@ -50,11 +50,12 @@ def main() -> None:
     except PackageNotFoundError as error:
         sys.exit(f"{error.name} is not installed; run: pip install -e '.[bench]'")
     from benchmarks.measure import BenchmarkError, usable_cores
+    from benchmarks.rendering import rendering
     from benchmarks.rows import HEADER, ROWS, Bench
     from benchmarks.sites import WHOLE_SITES
     from benchmarks.views import views
 
-    known = ROWS | WHOLE_SITES | {"views": views}
+    known = ROWS | WHOLE_SITES | {"views": views, "render": rendering}
     args = vars(_read_arguments(list(known)))
     rows = [known[name] for name in args.pop("rows")]
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}\n\n{HEADER}")

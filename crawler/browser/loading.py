@@ -153,9 +153,10 @@ class Loading:
 
     def _users_headers(self) -> dict[str, str]:
         """Such as a login. They go to the page's own origin alone."""
-        sent = self._order.request.headers.to_unicode_dict()
+        sent = self._order.request.headers
+        names = (name.decode("latin-1").lower() for name in sent)
         ignored = (*_BROWSERS_OWN_HEADERS, "if-none-match", "if-modified-since")
-        return {str(name).lower(): value for name, value in sent.items() if name.lower() not in ignored}
+        return {name: ", ".join(all_values(sent, name)) for name in names if name not in ignored}
 
     def _note_departure(self, request: dict[str, Any]) -> None:
         self._is_leaving = True

@@ -75,7 +75,7 @@ def test_only_hollow_pages_are_rendered_and_each_is_waited_for(user, serve):
         "document.body.appendChild(document.createElement('iframe')).src = '/denied/frame'"
     )
     shadow = f"document.querySelector('town-news').attachShadow({{mode: 'open'}}).innerHTML = atob('{b64('shadow')}')"
-    rows = f"fetch('/rows').then((rows) => rows.text()).then((rows) => {{ news.innerHTML = rows }})"
+    rows = "fetch('/rows').then((rows) => rows.text()).then((rows) => { news.innerHTML = rows })"
     pages = {
         "/robots.txt": Reply("User-agent: *\nDisallow: /denied", content_type="text/plain"),
         "/plain.html": article("plain", ["#/top", "#!", "other.html#!/tab"], head='<script src="/never.js"></script>'),

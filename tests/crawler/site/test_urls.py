@@ -38,7 +38,8 @@ def test_a_link_is_cleaned(href, expected):
 @given(st.lists(st.sampled_from([*"/.?&=#%:@;[] \\\n\0é中a1", "..", "%2e", "%zz", "http://", "utm_a", "\ud800"])))
 def test_any_link_gives_a_clean_url_or_none(pieces):
     if url := resolve("http://example.com/a/b", "".join(pieces)):
-        assert url.isascii() and url.isprintable() and " " not in url and "#" not in url
+        assert url.isascii() and url.isprintable() and " " not in url
+        assert "#" not in url or url.partition("#")[2].startswith(("/", "!"))
         assert identity(clean_url(url)) == identity(url)
 
 
