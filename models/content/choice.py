@@ -41,7 +41,7 @@ def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
     kept = likeliest_blocks(sketch.length, chance)
     comments = find_comments(sketch, kept)
     # A blog's post with many comments looks like a thread.
-    is_blog = comments and comments.are_sure and sketch.length @ (kept & ~comments.region) > _SURE_BODY
+    is_blog = comments and comments.are_a_blogs and sketch.length @ (kept & ~comments.region) > _SURE_BODY
     forum *= sketch.has_forum_url or not is_blog
     if forum > THREAD:
         thread = _choose_thread(sketch, chance, kept)

@@ -11,7 +11,8 @@ from mainblock.models.page.tree import Bools
 
 _COMMENT_WORDS = ("omment", "oment", "reply", "replies", "pinglun", "liuyan", "cmt", "cmmt", "yorum", "reacties")
 # No passage about comments is called one of these.
-_SURE_WORDS = ("commentlist", "comment-list", "comment-body", "comment-content", "comment-text", "comments-area")
+_BLOG_WORDS = ("commentlist", "comments-area")
+_SURE_WORDS = (*_BLOG_WORDS, "comment-list", "comment-body", "comment-content", "comment-text")
 _OTHER_WORDS = ("ommentary", "moment", "has-comment", "with-comment", "comments-open", "comments-closed")
 _BODY_LETTERS = 400  # comments start after at least so much of the body, or after half of a shorter one
 _DATE_LETTERS = 100
@@ -25,7 +26,7 @@ class Comments:
     posts: list[PostBlocks]
     spoken: Bools  # the blocks of their text
     region: Bools  # with their names, dates and buttons
-    are_sure: bool  # that they are a blog's, by their names
+    are_a_blogs: bool  # by their names; many forums too call their replies comments
 
 
 def find_comments(sketch: Sketch, kept: Bools) -> Comments | None:
@@ -46,7 +47,9 @@ def find_comments(sketch: Sketch, kept: Bools) -> Comments | None:
     alike = structure.alike
     mean = np.bincount(alike, spoken * length) / np.bincount(alike, length).clip(1)
     spoken = region & (spoken | (mean[alike] > _SPOKEN_LOOK))
-    return Comments(place_posts(structure, bodies, spoken), spoken, region, bool(is_sure.any()))
+    return Comments(
+        place_posts(structure, bodies, spoken), spoken, region, bool(structure.find_named(_BLOG_WORDS).any())
+    )
 
 
 def _reads_as_speech(sketch: Sketch) -> Bools:

@@ -85,3 +85,11 @@ def test_a_notice_keeps_its_issuer_and_date_but_a_posts_date_line_goes():
 def test_a_caption_needs_a_higher_chance_than_a_paragraph():
     html = f'{FIRST}<p class="caption">The wheel</p>{paragraphs(ENGLISH.body[1:])}<p>The pond</p>'
     assert chosen(html, ("The wheel", "The pond"), doubt=0.6) == [*ENGLISH.body, "The pond"]
+
+
+@pytest.mark.parametrize(("name", "is_thread"), [("comment-list", True), ("commentlist", False)])
+def test_a_forums_replies_may_be_called_comments_but_a_blogs_are_no_thread(name, is_thread):
+    replies = "".join(f"<div><p>2025-03-0{n}</p><p>{text[::-1]}.</p></div>" for n, text in enumerate(ENGLISH.body, 1))
+    page = walked(f'<h1>{ENGLISH.title}</h1><div>{paragraphs(ENGLISH.body)}</div><div class="{name}">{replies}</div>')
+    chance = np.where(page.length > 50, 0.95, 0.01)
+    assert choose(sketch_page(page, read_structure(page), 0), chance, forum=0.6).is_thread is is_thread
