@@ -59,7 +59,8 @@ class Renderer:
                 async with asyncio.timeout(self._seconds):
                     return await self._show(browser, order)
             except TimeoutError:
-                failure = Failure(f"{IN_BROWSER}the page took more than {self._seconds:g} s")
+                retries = 0 if browser.is_connected() else RETRIES
+                failure = Failure(f"{IN_BROWSER}the page took more than {self._seconds:g} s", retries=retries)
             except Error as error:
                 failure = self._explain(browser, error)
             if not self._crawler.engine.running:
