@@ -8,7 +8,7 @@ from mainblock.models.content.passes import first_pass, second_pass
 from mainblock.models.features.context import Guess
 from mainblock.models.features.evidence import find_climbed, gather_evidence
 from mainblock.models.features.lists import list_signs
-from mainblock.models.features.pages import Counts, count_page, page_features, telling_words
+from mainblock.models.features.pages import Counts, count_page, page_features, telling_words, url_to_judge_by
 from mainblock.models.features.sketch import Sketch, sketch_page
 from mainblock.models.features.structure import Structure, read_structure
 from mainblock.models.features.yields import yield_features
@@ -133,7 +133,9 @@ def _classify(
 ) -> Verdict:
     of_page, telling = page_features(page, declared, sketch, counts) | signs, telling_words(page, declared)
     vocabulary = sketch.structure.vocabulary
-    features = classifier_features(of_page, page.document.url, telling, vocabulary, models.classifier.words)
+    features = classifier_features(
+        of_page, url_to_judge_by(page.document.url, counts), telling, vocabulary, models.classifier.words
+    )
     return decide_by_classifier(features, models.classifier)
 
 

@@ -27,6 +27,7 @@ _LEAD_BLOCKS = 15
 _FIGURE_DIGITS = 0.4  # the share of digits from which a cell is a figure
 _YEAR_DIGITS, _DATE_LETTERS = 4, 40
 _FEW_CELLS = 5
+_LONG_RUN, _FEW_LINKS, _FEW_HEADLINES = 700, 0.25, 10
 _DEEPEST_URL, _URL_LETTERS, _TITLE_LETTERS = 5, 200, 100
 
 
@@ -66,6 +67,12 @@ def count_page(page: Page) -> Counts:
         url_levels=1 + len(list(filter(None, path.split("/")))) + bool(query) if has_url else np.inf,
         url_is_directory=has_url and not query and path[-1:] in ("", "/"),
     )
+
+
+def url_to_judge_by(url: str | None, counts: Counts) -> str | None:
+    """None for a home page that is one long text, as a manual's often is. Its URL would outweigh all else."""
+    is_text = counts.longest_run > _LONG_RUN and counts.link_share < _FEW_LINKS
+    return None if counts.url_levels == 1 and is_text and counts.headline_links <= _FEW_HEADLINES else url
 
 
 def url_features(url: str | None) -> dict[str, float]:

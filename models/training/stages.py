@@ -13,7 +13,7 @@ from sklearn.svm import SVC
 
 from mainblock.models.errors import ModelError
 from mainblock.models.features.grams import BITS
-from mainblock.models.features.pages import Counts
+from mainblock.models.features.pages import Counts, url_to_judge_by
 from mainblock.models.page.tree import Bools, Floats
 from mainblock.models.stages.classifier import NEIGHBOURS, Classifier, classifier_features
 from mainblock.models.stages.thresholds import (
@@ -157,7 +157,8 @@ def fit_neighbours(samples: list[Sample], thresholds: Thresholds) -> Classifier:
 
 def figures_of(sample: Sample, words: Floats, with_url: bool = True) -> dict[str, float]:
     vocabulary = sample.sketch.structure.vocabulary
-    return classifier_features(sample.of_page, sample.url * with_url, sample.telling, vocabulary, words)
+    url = url_to_judge_by(sample.url, sample.counts) if with_url else None
+    return classifier_features(sample.of_page, url, sample.telling, vocabulary, words)
 
 
 def _word_rows(samples: list[Sample], is_topic: Bools, weights: Floats) -> list[Rows]:

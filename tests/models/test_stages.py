@@ -91,3 +91,8 @@ def test_size_alone_changes_neither_the_verdict_nor_the_text():
     index = f"<ul>{links(f'Log of buoy {number}' for number in range(20_000))}</ul>"
     assert not extract(f"<title>All logs</title><h1>All logs</h1>{index}", URL)["is_topic"]
     assert extract(modern(ENGLISH, paragraphs(ENGLISH.body) + index), URL)["text"].splitlines() == ENGLISH.body
+
+
+def test_a_home_page_that_is_one_long_text_is_a_topic_page():
+    sentences = [f"{text[:-1]}, as rule {number} has it." for number in range(3) for text in ENGLISH.body]
+    assert extract(modern(ENGLISH, paragraphs(sentences)), "https://docs.example.org/")["is_topic"]

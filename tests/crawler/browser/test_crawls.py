@@ -50,14 +50,14 @@ def test_a_docsify_manual_is_crawled_whole_replayed_and_watched(user, serve):
         "/deep/rest.md": source("rest"),
     }
     site = serve(pages)
-    user.crawl("-O", "pages.jsonl", url=site.url, keep="all", record="warcs")
+    user.crawl("-O", "pages.jsonl", url=site.url, record="warcs")
     found = texts(user)
     assert sorted(found) == ["/", "/#/deep/rest", "/#/guide"]
     assert says(found["/"], "home") and says(found["/#/guide"], "guide") and says(found["/#/deep/rest"], "rest")
     assert user.stored()["/#/guide"].outcome == "topic"
     assert site.hits["/"] == len(found)
 
-    user.crawl("-O", "replay.jsonl", path="warcs", keep="all", STORE_URL="sqlite:///replay.db")
+    user.crawl("-O", "replay.jsonl", path="warcs", STORE_URL="sqlite:///replay.db")
     live, replayed = ({each["url"]: each for each in user.records(name)} for name in ("pages.jsonl", "replay.jsonl"))
     assert replayed == live and len(user.records("replay.jsonl")) == len(live)
 
