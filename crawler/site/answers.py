@@ -60,8 +60,15 @@ class Sign:
     """It has taken the place of a stored page, or is a notice."""
     is_honest: bool = False
     """A page has shown it twice, with good answers in between."""
-    is_wall: bool = False
-    """A page has shown it that has other content."""
+    hides_known_page: bool = False
+    """A page has shown it whose real content is known."""
+    successors: list["Sign"] = field(default_factory=list)
+    """What pages that had shown it showed next."""
+
+    @property
+    def is_wall(self) -> bool:
+        """A page has shown it that has other content. What many pages show next may be the wall instead."""
+        return self.hides_known_page or any(not successor.is_shared for successor in self.successors)
 
     @property
     def is_shared(self) -> bool:
@@ -72,6 +79,11 @@ class Sign:
             return self.look.is_like(look) or (has_changed and self.is_grave and self.look.resembles(look))
         return error is not None and self.error == error
 
-    def unmask(self) -> None:
-        """A page that has shown this sign has other content now."""
-        self.is_wall |= self.look is not None and self.is_shared
+    def unmask(self, successor: "Sign | None" = None) -> None:
+        """A page that has shown this sign now has its stored content again, or else the successor."""
+        if self.look is None or not self.is_shared:
+            return
+        if successor is None:
+            self.hides_known_page = True
+        elif not self.is_wall:
+            self.successors.append(successor)

@@ -136,7 +136,7 @@ class Host:
         sign = self._sign_of(answer, earlier)
         is_second_look = earlier is not None and (earlier is sign or not sign.is_shared)
         is_short = answer.look is not None and answer.look.is_short
-        if self._is_odd(answer, sign, is_second_look):
+        if self._is_odd(answer, sign, is_second_look, earlier):
             if self.outage and answer.asked_at < self.outage.paused_at:
                 return self._send_back(answer, sign, Ruling.LATER)
             self._streak.add(answer.url)
@@ -144,7 +144,7 @@ class Host:
                 return Ruling.BELIEVE
         else:
             if earlier and earlier is not sign:
-                earlier.unmask()
+                earlier.unmask(sign)
             self._note_good(answer)
             if sign.is_honest or answer.is_home or not is_short:
                 self._note_believed(answer, is_distinct=not sign.is_shared)
@@ -164,13 +164,15 @@ class Host:
         sign.is_grave |= answer.is_loss or answer.is_notice
         return sign
 
-    def _is_odd(self, answer: Answer, sign: Sign, is_second_look: bool) -> bool:
+    def _is_odd(self, answer: Answer, sign: Sign, is_second_look: bool, earlier: Sign | None) -> bool:
         if answer.error or answer.is_notice or sign.is_wall:
             return True
         if answer.is_loss:
             return sign.is_shared or not is_second_look or self.outage is not None
         if self.outage and answer.look and answer.look.is_short:
-            return True
+            # A site of short articles may have no witness yet. A page that now has one of its own shows it is back.
+            has_left_wall = earlier is not None and earlier is not sign and earlier.is_shared
+            return not (has_left_wall and answer.is_article and not sign.is_shared)
         return sign.is_shared and not sign.is_honest
 
     def _is_alarmed(self) -> bool:
@@ -304,7 +306,7 @@ class Host:
             has_changed = bool(witness.look and answer.look and not answer.look.resembles(witness.look))
             walls = [sign for sign in signs if sign.fits(None, answer.look, has_changed)]
             for sign in walls:
-                sign.is_wall |= witness.is_proven
+                sign.hides_known_page |= witness.is_proven
             if not (answer.error or walls):
                 return True
             is_well, heard = False, heard + 1
