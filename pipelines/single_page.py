@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from mainblock.models.page.document import parse
 from mainblock.pipelines.analysis import analyse
@@ -53,4 +56,11 @@ def _is_safe(html: bytes | str) -> bool:
 
 
 def _record_of(html: bytes | str, url: str | None, content_type: str | None, options: Options) -> Record:
-    return analyse(parse(html, url, content_type), options)
+    # Our matrices are small, and further threads would only burn the caller's other cores while they wait.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        return analyse(parse(html, url, content_type), options)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
