@@ -27,6 +27,8 @@ _START = (
     "from mainblock.pipelines.pool.process import serve; serve()"
 )
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+# glibc would merge the small blocks of each freed tree anew at the next large request, which costs 3% of the time.
+_NO_FAST_BINS = {"GLIBC_TUNABLES": "glibc.malloc.mxfast=0"}
 _started_early = defaultdict[str, list[Child]](list)
 
 
@@ -86,6 +88,6 @@ def _start(module: str) -> Child:
         [sys.executable, "-P", "-c", _START, str(os.getpid()), module],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=python_environment() | _ONE_THREAD,
+        env=_NO_FAST_BINS | python_environment() | _ONE_THREAD,
         pass_fds=[shared_file()],
     )
