@@ -32,7 +32,7 @@ lint: .venv/installed-dev
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml
 
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mainblock needs Python 3.11 or newer; name one with PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "mainblock needs Python 3.14 or newer; name one with PYTHON=...")'
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip

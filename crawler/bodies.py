@@ -5,8 +5,8 @@ only say whether undecodable bytes are an error.
 """
 
 import re
-import sys
 from collections.abc import Callable
+from compression import zstd
 from functools import partial
 from typing import Any, cast
 
@@ -14,11 +14,6 @@ import brotli
 from isal import isal_zlib
 
 from mainblock.models.errors import PageError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 MAX_BODY_BYTES = 32 * 2**20
 MAX_SITEMAP_BYTES = 50 * 2**20  # what the sitemap protocol allows

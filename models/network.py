@@ -20,7 +20,7 @@ class Network:
     features: list[str]  # its name
     typical: Floats  # its mean in training
     highest: Floats  # the most that training showed: a page of 20,000 links is judged like the largest one seen
-    _matched: dict[int, "Network"] = field(default_factory=dict, init=False, compare=False, repr=False)
+    _matched: dict[int, Network] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     def predict(self, features: Features) -> Floats:
         """The chance for each column of features."""
@@ -40,7 +40,7 @@ class Network:
         odds: Floats = values[0]
         return odds
 
-    def _match(self, names: list[str]) -> "Network":
+    def _match(self, names: list[str]) -> Network:
         """The network for features of these names, in this order.
 
         So an older model still works. A feature that it never saw weighs nothing, and one that is no longer measured

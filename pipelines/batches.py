@@ -2,15 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Generic, TypeVar
-
-Question = TypeVar("Question")
-Answer = TypeVar("Answer")
 
 MAX_BATCH = 500
 
 
-class Batcher(Generic[Question, Answer]):
+class Batcher[Question, Answer]:
     """Each caller waits for its own answer, or gets the error of its batch."""
 
     def __init__(self, answer_all: Callable[[list[Question]], Awaitable[Sequence[Answer]]], linger: float) -> None:

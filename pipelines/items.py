@@ -46,7 +46,7 @@ class FetchedPage:
     """Tells which lease the page belongs to, even if a user's pipeline hands on a copy."""
 
     @classmethod
-    def from_response(cls, response: "Response") -> Self:
+    def from_response(cls, response: Response) -> Self:
         content_type = response.headers.get("Content-Type")
         return cls(response.url, response.body, content_type.decode("latin-1") if content_type else None, now())
 

@@ -32,7 +32,7 @@ class Options:
     extraction: str = "learned"
     model_dir: str | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    selectors: Mapping[str, "Selectors"] = field(default_factory=dict)
+    selectors: Mapping[str, Selectors] = field(default_factory=dict)
     site_templates: bool = True
 
     @property
@@ -76,7 +76,7 @@ def number(settings: Mapping[str, Any], name: str, default: float = 0, least: fl
     try:
         if (result := float(default if value is None else value)) >= least:
             return result
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise OptionError(f"{name}: {value!r} is not a number of {least:g} or more")
 
@@ -104,11 +104,11 @@ def _thresholds(value: Any) -> dict[str, float]:
     }
     try:
         return {name: float(limit) for name, limit in given.items()}
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise OptionError(f"STAGE1_THRESHOLDS: each value must be a number, in {given}") from None
 
 
-def _selectors(value: Any) -> dict[str, "Selectors"]:
+def _selectors(value: Any) -> dict[str, Selectors]:
     if not value:
         return {}
     from mainblock.pipelines.selectors import read_selectors

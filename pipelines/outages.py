@@ -6,13 +6,11 @@ import re
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 from urllib.parse import unquote
 
 from mainblock.models.errors import MainblockError
 
 logger = logging.getLogger("mainblock")
-T = TypeVar("T")
 
 # A wrong address and an outage look alike, so a service that has never answered gets less time.
 FIRST_CONTACT_SECONDS = 15.0
@@ -56,7 +54,7 @@ class Caller:
         self._thread = ThreadPoolExecutor(1) if is_remote else None
         self._failure: ServiceError | None = None
 
-    async def __call__(self, function: Callable[[], T]) -> T:
+    async def __call__[T](self, function: Callable[[], T]) -> T:
         failing_since: float | None = None
         while self._failure is None:
             try:
@@ -83,7 +81,7 @@ class Caller:
         """The user wants to stop, so an outage is no longer worth waiting out."""
         self.patience = min(self.patience, STOPPING_SECONDS)
 
-    async def _once(self, function: Callable[[], T]) -> T:
+    async def _once[T](self, function: Callable[[], T]) -> T:
         if self._thread is None:
             return function()
         return await asyncio.get_running_loop().run_in_executor(self._thread, function)

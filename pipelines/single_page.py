@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
@@ -12,8 +12,6 @@ from mainblock.pipelines.analysis import analyse
 from mainblock.pipelines.options import Options, read_limits, read_options
 from mainblock.pipelines.pool.protocol import Limits
 from mainblock.pipelines.record import Record
-
-T = TypeVar("T")
 
 # Below both of these a page cannot come near the usual limits, and is not worth the start of a process.
 _SAFE_LENGTH = 2 * 2**20
@@ -40,7 +38,7 @@ def extract(
     return run_within(read_limits(settings or {}), html, _record_of, html, url or None, content_type, options)
 
 
-def run_within(limits: Limits, html: bytes | str, function: Callable[..., T], *arguments: Any) -> T:
+def run_within[T](limits: Limits, html: bytes | str, function: Callable[..., T], *arguments: Any) -> T:
     """Call a function that works on `html`. Where a limit might be met, it runs in a process that can be ended."""
     if os.name != "posix" or not any(limits) or (limits == Limits() and _is_safe(html)):
         return function(*arguments)

@@ -20,9 +20,7 @@ from mainblock.pipelines.record import Record
 _START = "import mainblock.crawler.api.job_process as job; job.main()"
 
 
-def crawl(
-    url: str | None = None, settings: Mapping[str, Any] | None = None, **arguments: Any
-) -> Generator[Record, None, None]:
+def crawl(url: str | None = None, settings: Mapping[str, Any] | None = None, **arguments: Any) -> Generator[Record]:
     """Crawl a site, and yield its records as they come. `arguments` and `settings` are those of `-a` and `-s`.
 
     Leaving the loop stops the job, and the same call resumes it. A job that cannot be done raises MainblockError.
@@ -32,14 +30,12 @@ def crawl(
 
 def replay(
     path: str | os.PathLike[str], settings: Mapping[str, Any] | None = None, **arguments: Any
-) -> Generator[Record, None, None]:
+) -> Generator[Record]:
     """Like `crawl`, for the archives at a path. With `base_url`, or if it has no archive, for its saved pages."""
     return _run_job(None, settings, {"path": path, **arguments})
 
 
-def _run_job(
-    spider: str | None, settings: Mapping[str, Any] | None, arguments: dict[str, Any]
-) -> Generator[Record, None, None]:
+def _run_job(spider: str | None, settings: Mapping[str, Any] | None, arguments: dict[str, Any]) -> Generator[Record]:
     texts = {name: _as_argument(value) for name, value in arguments.items() if value is not None}
     order = orjson.dumps([spider, _as_setting(settings or {}), texts])
     ours, theirs = socket.socketpair()

@@ -30,7 +30,7 @@ def records(
     fetched_until: Day = None,
     dedupe: bool = False,
     join_pages: bool = False,
-) -> Generator[Record, None, None]:
+) -> Generator[Record]:
     """Yield the stored records of the named crawls, or of all. The keywords are the options of `export`.
 
     `store` is a URL or an SQLite file, or several to merge. A wrong option or store raises MainblockError.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Generator, Iterator
+from compression import zstd
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from typing import IO, Any, NamedTuple, cast
 
 from isal import igzip_lib
 
-from mainblock.crawler.bodies import GZIP_MAGIC, MAX_BODY_BYTES, ZSTD_MAGIC, zstd
+from mainblock.crawler.bodies import GZIP_MAGIC, MAX_BODY_BYTES, ZSTD_MAGIC
 
 _READ_BYTES = 2**16
 _PIECE_BYTES = 2**20
@@ -70,7 +71,7 @@ def _read_dictionary(file: IO[bytes], start: bytes) -> zstd.ZstdDict | None:
         if content.startswith(ZSTD_MAGIC):
             content = zstd.ZstdDecompressor().decompress(content, MAX_BODY_BYTES)
         return zstd.ZstdDict(content)
-    except (zstd.ZstdError, ValueError):
+    except zstd.ZstdError, ValueError:
         return None  # the frames that need it are then reported as corrupt
 
 

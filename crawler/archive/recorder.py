@@ -65,7 +65,7 @@ class Recorder:
         request = self._build(url, "request", _request_head(url, request_headers), b"", pairing)
         self._append(response, request)
 
-    def write_rendered(self, page: "FetchedPage") -> None:
+    def write_rendered(self, page: FetchedPage) -> None:
         """Add a page as a browser has shown it. No server has sent that, so it is a resource and no response."""
         fields = {"WARC-Date": page.fetched_at or "", "Content-Type": page.content_type or ""}
         resource = self._build(page.url, "resource", None, page.body, fields)

@@ -24,7 +24,7 @@ class Member:
     offset: int
     size: int
     method: int
-    outer: "Member | None" = None
+    outer: Member | None = None
     """The WACZ inside the file that holds it."""
 
 
@@ -33,7 +33,7 @@ def list_members(file: IO[bytes]) -> tuple[list[Member], bool]:
     try:
         members = [inner for member in _read_directory(file) for inner in _unfold(file, member)]
         intact = True
-    except (zipfile.BadZipFile, struct.error, ValueError, OSError, NotImplementedError):
+    except zipfile.BadZipFile, struct.error, ValueError, OSError, NotImplementedError:
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
             starts = [*(match.start() for match in _WACZ_HEADER.finditer(content)), len(content)]
         members = [_read_member(file, start, stop=stop) for start, stop in pairwise(starts)]

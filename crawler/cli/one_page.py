@@ -97,7 +97,7 @@ def _read(name: str) -> bytes:
     return body
 
 
-def _render(given: Input, options: "Options", form: str, opts: argparse.Namespace) -> str:
+def _render(given: Input, options: Options, form: str, opts: argparse.Namespace) -> str:
     import orjson
 
     from mainblock.models.page.document import parse

@@ -33,5 +33,5 @@ class StoreReader(PlainCommand):
         print(summary, file=sys.stderr)
 
     @abstractmethod
-    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
+    def read(self, stored: StoredCrawls, opts: argparse.Namespace) -> str:
         """Do the command's work, and give its closing line."""

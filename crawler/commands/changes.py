@@ -34,7 +34,7 @@ class Command(StoreReader):
             "--since", metavar="DATE", help="all that was seen from then on, such as 2025-03 or 2025-03-18 (UTC)"
         )
 
-    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
+    def read(self, stored: StoredCrawls, opts: argparse.Namespace) -> str:
         from mainblock.pipelines.changes.job import read_since, select_changes, write_changes
         from mainblock.pipelines.changes.rows import CHANGES
 

@@ -48,7 +48,7 @@ class Command(StoreReader):
             help="cut records along headings into rows of at most N characters",
         )
 
-    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
+    def read(self, stored: StoredCrawls, opts: argparse.Namespace) -> str:
         from mainblock.crawler.site.urls import clean_url
         from mainblock.pipelines.export.chunks import Chunk
         from mainblock.pipelines.export.filters import read_filter

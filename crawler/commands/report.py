@@ -19,7 +19,7 @@ class Command(StoreReader):
             "-o", "-O", "--output", metavar="FILE", default="report.html", help="write FILE (default: report.html)"
         )
 
-    def read(self, stored: "StoredCrawls", opts: argparse.Namespace) -> str:
+    def read(self, stored: StoredCrawls, opts: argparse.Namespace) -> str:
         from mainblock.pipelines.export.output import open_output
         from mainblock.pipelines.report.summary import write_report
 

@@ -38,7 +38,7 @@ class Command(PlainCommand):
         print(json.dumps(crawls, ensure_ascii=False, indent=2) if opts.json else _table(crawls))
 
 
-def _describe(name: str, status: "Status | None") -> dict[str, Any]:
+def _describe(name: str, status: Status | None) -> dict[str, Any]:
     if status is None:
         return {**dict.fromkeys(COLUMNS), "name": name, "state": "not in this queue"}
     return {

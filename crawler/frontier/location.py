@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mainblock.crawler.frontier.redis import RedisBackend
 
 
-def open_backend(settings: BaseSettings, crawl: str) -> "RedisBackend | SqliteBackend":
+def open_backend(settings: BaseSettings, crawl: str) -> RedisBackend | SqliteBackend:
     if url := settings.get("REDIS_URL"):
         from mainblock.crawler.frontier.redis import RedisBackend  # redis-py is slow to import
 

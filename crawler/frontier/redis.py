@@ -53,7 +53,7 @@ class RedisBackend:
             self._redis: Any = redis.Redis.from_url(
                 url, socket_timeout=10, socket_connect_timeout=3, retry=Retry(NoBackoff(), 0), protocol=2
             )
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise ServiceError(f"REDIS_URL: {redact(url)!r} is not like redis://HOST:6379/0") from None
         self._exchange, self._passes = (
             self._redis.register_script(files("mainblock.crawler.frontier").joinpath(name).read_text("utf-8"))

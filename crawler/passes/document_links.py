@@ -33,7 +33,7 @@ def address_of(url: str) -> str:
     return unquote_to_bytes(url.partition("#")[0].encode(errors="replace")).decode("latin-1")
 
 
-def survey_links(document: "Document") -> Callable[[Record], bytes]:
+def survey_links(document: Document) -> Callable[[Record], bytes]:
     """A `FetchedPage.survey`. Any link that does not plainly lead to a page may lead to a document."""
     texts: dict[str, str] = {}
     for anchor in document.root.iter("a"):

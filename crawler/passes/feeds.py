@@ -156,10 +156,11 @@ class Feeds(FeedExporter):
         abort(self.crawler, f"cannot write the feed {', '.join(map(redact, self.feeds))}: {error}")
 
     def _clean_up(self) -> None:
-        for slot in self._own_files:
-            if self._is_broken and slot.file:
+        for slot in self.slots:
+            if self._is_broken and slot.file and _path(slot):
                 with suppress(OSError):
                     slot.file.close()
+        for slot in self._own_files:
             with suppress(OSError):
                 if isinstance(slot.storage, _Successor):
                     slot.storage.draft.unlink()

@@ -62,7 +62,7 @@ class Sign:
     """A page has shown it twice, with good answers in between."""
     hides_known_page: bool = False
     """A page has shown it whose real content is known."""
-    successors: list["Sign"] = field(default_factory=list)
+    successors: list[Sign] = field(default_factory=list)
     """What pages that had shown it showed next."""
 
     @property
@@ -79,7 +79,7 @@ class Sign:
             return self.look.is_like(look) or (has_changed and self.is_grave and self.look.resembles(look))
         return error is not None and self.error == error
 
-    def unmask(self, successor: "Sign | None" = None) -> None:
+    def unmask(self, successor: Sign | None = None) -> None:
         """A page that has shown this sign now has its stored content again, or else the successor."""
         if self.look is None or not self.is_shared:
             return

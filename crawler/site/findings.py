@@ -25,13 +25,13 @@ class PageLook(NamedTuple):
     is_short: bool = True
     """Whether it says as little as a block page does."""
 
-    def is_like(self, other: "PageLook") -> bool:
+    def is_like(self, other: PageLook) -> bool:
         if self.frame != other.frame:
             return False
         shared = len(set(self.words).intersection(other.words))
         return max(len(self.words), len(other.words)) - shared <= ODD_WORDS
 
-    def resembles(self, other: "PageLook") -> bool:
+    def resembles(self, other: PageLook) -> bool:
         """Enough for two pages that used to be different."""
         shared = len(set(self.words).intersection(other.words))
         return self.is_short and other.is_short and shared > MOST_WORDS * max(len(self.words), len(other.words))
@@ -77,7 +77,7 @@ class Findings(NamedTuple):
             findings = findings._replace(hollow=Hollow(*findings.hollow))
         return findings._replace(look=PageLook(*findings.look)) if findings.look else findings
 
-    def replaces(self, old: "Findings", is_topic: bool, was_topic: bool) -> bool:
+    def replaces(self, old: Findings, is_topic: bool, was_topic: bool) -> bool:
         """Whether little is left of what the page was."""
         if self.look and old.look and self.look.is_like(old.look):
             return False

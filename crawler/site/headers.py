@@ -20,26 +20,26 @@ _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"
 _KEPT_IN_URL = "".join(map(chr, range(32, 127)))
 
 
-def header(headers: "Headers", name: str) -> str | None:
+def header(headers: Headers, name: str) -> str | None:
     value = headers.get(name)
     return value.decode("latin-1") if value else None
 
 
-def all_values(headers: "Headers", name: str) -> tuple[str, ...]:
+def all_values(headers: Headers, name: str) -> tuple[str, ...]:
     return tuple(value.decode("latin-1") for value in headers.getlist(name))
 
 
-def content_type(headers: "Headers") -> str | None:
+def content_type(headers: Headers) -> str | None:
     return media_type(", ".join(all_values(headers, "Content-Type")))
 
 
-def url_header(headers: "Headers", name: str) -> str | None:
+def url_header(headers: Headers, name: str) -> str | None:
     """The bytes of a URL go back as they came, whatever their encoding."""
     value = headers.get(name)
     return quote(value, safe=_KEPT_IN_URL) if value else None
 
 
-def location(response: "Response") -> str | None:
+def location(response: Response) -> str | None:
     """Where a redirect leads, not yet cleaned."""
     if response.status in REDIRECTS and (target := url_header(response.headers, "Location")):
         return resolve(response.url, target) or target
@@ -52,7 +52,7 @@ def read_refresh(value: str) -> tuple[int, str] | None:
     return (int(match[1]), match[2]) if match else None
 
 
-def retry_after(headers: "Headers") -> float:
+def retry_after(headers: Headers) -> float:
     value = (header(headers, "Retry-After") or "").strip()
     with suppress(ValueError, OverflowError):
         if value.isdigit():

@@ -43,7 +43,7 @@ class Court(Protocol):
     frontier: Frontier
     patience: float
 
-    def witnesses(self, host: "Host", url: str, wants_article: bool) -> AsyncIterator[Witness]:
+    def witnesses(self, host: Host, url: str, wants_article: bool) -> AsyncIterator[Witness]:
         """Candidates from the site of this URL, the best first."""
 
     async def ask(self, witness: Witness) -> Answer: ...

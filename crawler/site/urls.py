@@ -82,7 +82,7 @@ def path_of(url: str) -> str:
 
 
 @cache
-def host_splitter() -> "TLDExtract":
+def host_splitter() -> TLDExtract:
     """Splits a host by the public suffix list that comes with tldextract. It fetches nothing and keeps no cache."""
     from tldextract import TLDExtract
 

@@ -101,7 +101,7 @@ class Visitor:
                 found = await self._visit(attempt)
             except (Redirect, Skip, Failure) as end:
                 found = await self._end_without_page(attempt, end)
-        except (_PutBack, Stopped):
+        except _PutBack, Stopped:
             return None
         finally:
             if not attempt.download:
@@ -116,7 +116,7 @@ class Visitor:
                 return await self._review(attempt, visit)
             except (Skip, Failure) as end:
                 return await self._end_without_page(attempt, end)
-        except (_PutBack, Stopped):
+        except _PutBack, Stopped:
             return None
         finally:
             self.in_review -= 1

@@ -146,7 +146,7 @@ def _are_sections(page: Page, rows: _Rows, row_of_links: Ints) -> Bools:
 
 
 def _sum_rows(values: Floats, rows: _Rows) -> Floats:
-    before = np.append(0, values.cumsum())
+    before = np.cumulative_sum(values, dtype=float, include_initial=True)
     return before[rows.stops] - before[rows.starts]  # type: ignore[no-any-return]
 
 

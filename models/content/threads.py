@@ -34,7 +34,7 @@ def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostB
     nodes = find_bodies(structure, length, wanted)
     if len(nodes) < 2:
         return place_posts(structure, [range(len(kept))], kept), kept
-    bodies = list(map(range, structure.first_block[nodes].tolist(), structure.stop_block[nodes].tolist()))
+    bodies = list(map(range, structure.first_block[nodes].tolist(), structure.stop_block[nodes].tolist(), strict=False))
     in_body = np.zeros(len(kept), bool)
     for body in bodies:
         in_body[body.start : body.stop] = True

@@ -19,7 +19,7 @@ class Features:
         self._groups: list[tuple[str, Sequence[str], Any]] = []
 
     @classmethod
-    def of_page(cls, figures: Mapping[str, float]) -> "Features":
+    def of_page(cls, figures: Mapping[str, float]) -> Features:
         features = cls(1)
         features.add_group("", list(figures), np.array(list(figures.values()))[:, None])
         return features
@@ -36,7 +36,7 @@ class Features:
     def names(self) -> list[str]:
         return [prefix + name for prefix, names, _ in self._groups for name in names]
 
-    def __add__(self, other: "Features") -> "Features":
+    def __add__(self, other: Features) -> Features:
         both = Features(self.count)
         both._groups, both.rows = self._groups + other._groups, self.rows + other.rows
         return both
@@ -50,7 +50,7 @@ class Features:
             row += len(names)
         return out
 
-    def packed(self) -> "Features":
+    def packed(self) -> Features:
         """The same features in little memory, for training."""
         packed = Features(self.count)
         packed.add_group("", list(map(sys.intern, self.names)), self.matrix().astype(np.float16))

@@ -51,7 +51,7 @@ class Stretch:
             (block, line_of(page, block)) for block in self.blocks[:MAX_BLOCKS] if len(page.texts[block]) <= MAX_LINE
         ]
 
-    def opening(self, count: int) -> "Stretch":
+    def opening(self, count: int) -> Stretch:
         return Stretch(self.page, self.blocks[:count])
 
     @cached_property

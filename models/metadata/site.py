@@ -40,7 +40,7 @@ class Site:
         is_telling = len(name) <= _MOST_NAME_LETTERS and name.endswith(_endings()) and not name.endswith("联网")
         return is_telling or self.is_called(name)
 
-    def also_called(self, names: list[str]) -> "Site":
+    def also_called(self, names: list[str]) -> Site:
         return Site(self.keys | set(map(_key, names)) - {""})
 
     def bare_titles(self, titles: list[str]) -> list[str]:

@@ -87,7 +87,7 @@ def _pool_shares(keys: list[Ints], weights: Floats) -> Lookup:
     # One page is left out of the count: with few topic pages, each one's own lines would seem to be the site's.
     shares = np.maximum(found - weights.max(), 0) / max(weights.sum() - weights.max(), weights.max())
     recurs = (pages >= _RECURS) & (shares > 0)
-    return Lookup(pooled[recurs], np.append(shares[recurs], 0).astype(np.float32))
+    return Lookup(pooled[recurs], np.pad(shares[recurs], (0, 1)).astype(np.float32))
 
 
 def _pool_addresses(shapes: list[Shape], weights: Floats) -> Lookup:
@@ -176,7 +176,7 @@ def _by_key(keys: Ints, measured: dict[str, Floats]) -> tuple[Ints, Floats]:
 
 def _pool_figures(keys: Sequence[Ints], measured: list[dict[str, Floats]], weights: Floats) -> tuple[Lookup, Floats]:
     """The weighted mean of the pages' figures for each key that recurs, and which pages have each such key."""
-    distinct, figures = zip(*map(_by_key, keys, measured), strict=True)
+    distinct, figures = zip(*map(_by_key, keys, measured, strict=False), strict=True)
     page = np.repeat(np.arange(len(weights)), list(map(len, distinct)))
     pooled, group, pages = np.unique(np.concatenate(distinct), return_inverse=True, return_counts=True)
     weight = np.bincount(group, weights[page])

@@ -63,7 +63,7 @@ def fit_network(names: list[str], rows: Floats, targets: Floats, weights: Floats
     inputs[:, :-1] /= scale
     inputs[:, -1] -= inputs[:, :-1] @ mean
     hidden = np.column_stack((block_diag(*(one[:, :-1] for one in middle)), np.vstack(middle)[:, -1]))
-    output = np.append([one[:, :-1] for one in last], sum(one[0, -1] for one in last))[None] / recipe.members
+    output = np.append([one[:, :-1] for one in last], [sum(one[0, -1] for one in last)])[None] / recipe.members
     return Network([layer.astype(np.float32) for layer in (inputs, hidden, output)], names, mean, typical.max(axis=0))
 
 

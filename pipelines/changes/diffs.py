@@ -75,7 +75,7 @@ def _trim(old: list[str], new: list[str]) -> tuple[list[str], list[str], list[st
 
 
 def _shared_start(old: list[str], new: list[str]) -> int:
-    return sum(takewhile(bool, map(str.__eq__, old, new)))
+    return sum(takewhile(bool, map(str.__eq__, old, new, strict=False)))
 
 
 def _is_only_extracted_anew(hunk: Hunk, old: Wording, new: Wording) -> bool:

@@ -42,7 +42,7 @@ class _Room(NamedTuple):
     def cost(self, text: str) -> int:
         return len(text) + self.indent * text.count("\n") if self.indent else len(text)
 
-    def less(self, text: str) -> "_Room":
+    def less(self, text: str) -> _Room:
         return _Room(self.size - self.cost(text), self.used, self.indent)
 
 

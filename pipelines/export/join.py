@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import takewhile, zip_longest
 from operator import eq
-from typing import TypeVar
 
 import orjson
 from lxml import etree
@@ -16,8 +15,6 @@ from w3lib.url import canonicalize_url
 from mainblock.models.content.fingerprint import fingerprint
 from mainblock.pipelines.export.scratch import scratch_database
 from mainblock.pipelines.record import Record
-
-Piece = TypeVar("Piece")  # a paragraph, a post or a table
 
 _PAGE_NUMBER = re.compile(
     r"\b(?:page|seite|p[aá]gina|strona|sayfa|страница|стр\.?)\s*\d+(?:\s*(?:/|\w{2,3}\s)\s*\d+)?"
@@ -121,7 +118,7 @@ def _merge(pages: list[Record]) -> Record:
     return joined
 
 
-def _join_pieces(pages: list[list[Piece]]) -> list[Piece]:
+def _join_pieces[Piece](pages: list[list[Piece]]) -> list[Piece]:
     """Sites repeat the abstract, the opening post or the comments at the top of every page. They are kept once."""
     joined = pages[0].copy()
     for pieces in pages[1:]:
@@ -129,8 +126,8 @@ def _join_pieces(pages: list[list[Piece]]) -> list[Piece]:
     return joined
 
 
-def _count_repeated(first: list[Piece], later: list[Piece]) -> int:
-    return sum(takewhile(bool, map(eq, first, later)))
+def _count_repeated[Piece](first: list[Piece], later: list[Piece]) -> int:
+    return sum(takewhile(bool, map(eq, first, later, strict=False)))
 
 
 def _join_texts(texts: list[str | None], separator: str) -> str | None:

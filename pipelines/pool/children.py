@@ -11,12 +11,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from mainblock.models.errors import PageError
 from mainblock.pipelines.pool.protocol import FRAME, Limits, frame
 
-T = TypeVar("T")
 Child = subprocess.Popen[bytes]
 
 ANALYSIS = "mainblock.pipelines.pool.warm_up"
@@ -68,7 +67,7 @@ def start_child(module: str) -> Child:
     return _started_early[module].pop() if _started_early[module] else _start(module)
 
 
-def run_in_child(limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
+def run_in_child[T](limits: Limits, function: Callable[..., T], *arguments: Any) -> T:
     """Run one task in a process of its own, and wait for it. Raises PageError if it fails or meets a limit."""
     with _start(ANALYSIS) as child:
         try:

@@ -11,15 +11,12 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from mainblock.models.errors import PageError
 from mainblock.pipelines.outages import ServiceError
 from mainblock.pipelines.pool.children import Child, start_child
 from mainblock.pipelines.pool.protocol import FRAME, Limits, apply_each, frame
-
-Question = TypeVar("Question")
-T = TypeVar("T")
 
 TASKS_IN_PIPE = 8
 """Questions sent ahead to each process, so that it never waits for the main one."""
@@ -59,13 +56,15 @@ class Pool:
         """How many pages keep all processes busy with full batches, while others are being stored."""
         return self.size * BATCH * 4
 
-    def run(self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+    def run[T](self, function: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         """Run one task, ahead of the batches that are still to be sent."""
         call = _Call(apply_each, (function, arguments), asyncio.get_running_loop().create_future())
         min(self._lanes, key=lambda lane: lane.load).submit(_Task([call]))
         return call.answer
 
-    def run_batched(self, function: Callable[[list[Question]], Sequence[T]], question: Question) -> asyncio.Future[T]:
+    def run_batched[Question, T](
+        self, function: Callable[[list[Question]], Sequence[T]], question: Question
+    ) -> asyncio.Future[T]:
         """Have `function` answer a question in one call with others that wait for the very same function."""
         loop = asyncio.get_running_loop()
         if not self._unsent:

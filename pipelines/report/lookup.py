@@ -54,7 +54,7 @@ def nearest_urls(stored: StoredCrawls, spellings: Sequence[str]) -> list[str]:
 def _borrow_part(url: str, other: str) -> str:
     """The URL, with the other's scheme, host or folder in the first place where the two differ."""
     parts, others = url.split("/"), other.split("/")
-    borrowed = sum(takewhile(bool, map(eq, parts, others))) + 1
+    borrowed = sum(takewhile(bool, map(eq, parts, others, strict=False))) + 1
     return "/".join(others[:borrowed] + parts[borrowed:]) if borrowed < len(parts) else url
 
 

@@ -1,12 +1,13 @@
 import gzip
 import zlib
+from compression import zstd
 
 import brotli
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mainblock.crawler.bodies import MAX_BODY_BYTES, decode_body, zstd
+from mainblock.crawler.bodies import MAX_BODY_BYTES, decode_body
 from mainblock.models.errors import PageError
 from tests.crawler.archive.builders import page
 

@@ -1,12 +1,9 @@
 """A made site's theme: its markup, and the frame that all of its pages share."""
 
 from random import Random
-from typing import TypeVar
 
 from mainblock.models.training.made import EITHER, OWN
 from mainblock.models.training.made.texts import Texts
-
-Option = TypeVar("Option")
 
 # For each part of a page: its HTML5 tag, and names that sites give it.
 _PARTS = {
@@ -54,7 +51,7 @@ class Theme:
         self.name = texts.phrase(1)
         self._masthead, self._side, self._footer = self._make_masthead(), self._make_side(), self._make_footer()
 
-    def habit(self, name: str, *options: Option) -> Option:
+    def habit[Option](self, name: str, *options: Option) -> Option:
         """One of the options: the same on all of the site's pages."""
         return self._habits.setdefault(name, self.random.choice(options))  # type: ignore[return-value]
 

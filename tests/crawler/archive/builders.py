@@ -4,9 +4,9 @@ import gzip
 import io
 import random
 import zipfile
+from compression import zstd
 
 from mainblock.crawler.archive import Capture, Damage, decode_body, read_archive
-from mainblock.crawler.bodies import zstd
 
 
 def page(number, words=60):
