@@ -16,6 +16,7 @@ _NOTICES = (
 _POST_EXTRAS = ("signature", "onebox", "unfurl")
 # The id of a heading or a section is often its title, which may be about any of these.
 _TITLED = ("section", "h2", "h3", "h4")
+_LINK_BARS, _BAR_PLAIN_SHARE = ("navbar", "navbox"), 0.5
 _PLEA_NAMES = ("paywall", "cookie", "consent", "gdpr", "cmp", "subscri", "premium", "regwall", "piano", "offer")
 _PLEA_SHARE = 0.25  # of a box's letters that must lie in blocks with such phrases
 _INSET_COST, _STOCK_COST = 2, 0.8  # in log odds
@@ -27,7 +28,7 @@ _LINKED_LINE, _INDEX_LINKS = 0.9, 200
 
 def find_asides(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
     asides = sketch.asks_for_scripts | _named_boxes(sketch, chance, is_thread) | _pleas(sketch) | _hidden_lines(sketch)
-    asides |= _long_index(sketch, chance)
+    asides |= _long_index(sketch, chance) | _link_bars(sketch)
     asides |= (sketch.marks[:, COMMENTS] > 0) & (sketch.link_share == 1)  # a link that invites comments
     asides[_next_story(sketch, chance) :] = True
     if sketch.headline is not None:
@@ -50,6 +51,16 @@ def _named_boxes(sketch: Sketch, chance: Floats, is_thread: bool) -> Bools:
         inside = structure.sum_inside(sketch.length * (chance > _SURE))
         named &= (inside[0] - inside > inside / 2) & (structure.stop_block > structure.first_block)
         named[named] = [not structure.name_texts[name].startswith(_TITLED) for name in structure.name[named]]
+    return structure.blocks_in(named)
+
+
+def _link_bars(sketch: Sketch) -> Bools:
+    """Wikis put boxes of links to kindred pages inside the text's own box, often as tables."""
+    structure = sketch.structure
+    named = structure.find_named(_LINK_BARS)
+    if named.any():
+        named &= structure.sum_inside(sketch.plain) < _BAR_PLAIN_SHARE * structure.sum_inside(sketch.length)
+        named &= structure.sum_inside(sketch.prose) < _SENTENCE_LETTERS
     return structure.blocks_in(named)
 
 

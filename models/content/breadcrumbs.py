@@ -69,7 +69,7 @@ def _is_trail(page: Page, first: int, last: int) -> bool:
     events = range(page.first_piece[first], page.last_piece[last] + 1)
     arrows = [event for event in events if _ARROW.match(page.pieces[event]) and page.owner[event] not in page.hrefs]
     starts_with_link = any(element in page.hrefs for element in _owners(page, events[0]))
-    return starts_with_link and len(arrows) >= max(1 + (first < last), page.links[first : last + 1].sum() - 1)
+    return starts_with_link and len(arrows) >= max(1 + (first < last), int(page.links[first : last + 1].sum()) - 1)
 
 
 def _owners(page: Page, event: int) -> tuple[int, int]:

@@ -42,7 +42,7 @@ def choose(sketch: Sketch, chance: Floats, forum: float) -> Choice:
         forum = 0
     if forum > THREAD:
         thread = _choose_thread(sketch, chance, kept)
-        if sketch.has_forum_url or are_dated(sketch, thread.posts):
+        if sketch.has_forum_url or are_dated(sketch, thread.posts, thread.kept):
             return thread
     holes = find_holes(sketch, chance, kept)
     if comments:
@@ -105,7 +105,7 @@ def keep_once(sketch: Sketch, kept: Bools) -> Bools:
     follows_at_once = distance <= np.bincount(run)[run] + 1
     box, parent = structure.look[structure.box[lines]], structure.look[structure.parent[structure.box[lines]]]
     looks_different = (box != box[first]) | (parent != parent[first])
-    is_much = run_length > max(_MUCH_LETTERS, _MUCH_SHARE * length.sum())
+    is_much = run_length > max(_MUCH_LETTERS, _MUCH_SHARE * float(length.sum()))
     once = kept.copy()
     once[lines[again & (follows_at_once | looks_different | sketch.hidden[lines] | is_much)]] = False
     return once

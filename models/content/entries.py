@@ -56,7 +56,8 @@ def find_entries(page: Page) -> list[Entry]:
     if not (links := read_links(page)):
         return []
     totals = np.bincount(links.paths, links.weights)
-    paths = [path for path in np.argsort(-totals)[:_CANDIDATES] if totals[path] * _DATED_FACTOR >= _LEAST_WEIGHT]
+    heaviest = np.argsort(-totals)[:_CANDIDATES].tolist()
+    paths = [path for path in heaviest if totals[path] * _DATED_FACTOR >= _LEAST_WEIGHT]
     is_list = _IS_LIST[page.tree.tags]
     outer_lists = page.tree.nearest(is_list & ~page.tree.within(is_list)[page.tree.parent])[links.elements]
     lists = [_find_rows(page, links, _find_members(links, path, outer_lists)) for path in paths]

@@ -134,7 +134,7 @@ def _read_names(page: Page, links: Ints) -> Ints:
     tree, everything = page.tree, np.arange(len(page.classes))
     needed = np.flatnonzero(links.searchsorted(tree.end) > links.searchsorted(everything)).tolist()
     ids = [tree.elements[element].get(b"id", "") for element in needed]
-    read = map(_read_name, map(page.classes.__getitem__, needed), ids, strict=False)
+    read = map(_read_name, map(page.classes.__getitem__, needed), ids, strict=True)
     names = np.zeros((len(everything), len(_read_name("", ""))), np.intp)
     names[needed] = np.fromiter(chain.from_iterable(read), np.intp).reshape(len(needed), -1)
     return names.T

@@ -31,7 +31,7 @@ def extract_chosen(page: Page, sketch: Sketch, choice: Choice, landmarks: Landma
     blocks = np.flatnonzero(kept)
     if not len(blocks):
         return Extraction(choice.chance, kept, None, "article", [], landmarks, [])
-    main = page.tree.common_ancestor(page.box[blocks].min(), page.box[blocks].max())
+    main = page.tree.common_ancestor(int(page.box[blocks].min()), int(page.box[blocks].max()))
     tables = sketch.tables[page.sum_inside(~kept, sketch.tables) == 0] if len(sketch.tables) else sketch.tables
     in_tables = page.sum_inside(page.length, tables).sum() if len(tables) else 0
     beside = page.length @ kept - in_tables

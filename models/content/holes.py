@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mainblock.models.features.sketch import Sketch
+from mainblock.models.features import shifted
+from mainblock.models.features.sketch import LINK_KINDS, Sketch
 from mainblock.models.page.characters import Character
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats
 
@@ -11,6 +12,8 @@ _DOUBTFUL, _UNLIKELY = 0.15, 0.03
 _KIN_CHANCE = 0.85
 _HOLE_BLOCKS, _CLOSING_BLOCKS = 4, 2
 _LINE_CHANCE, _HEADING_CHANCE = 0.33, 0.18
+_TITLE_LETTERS = 60
+_HEADING_AND_LINE = 2  # blocks
 _DATE_DIGITS, _DATE_LETTERS = 6, 20
 
 
@@ -28,9 +31,10 @@ def follow_kin(sketch: Sketch, chance: Floats) -> Floats:
 
 
 def find_holes(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
-    return (
-        _by_the_text(sketch, chance, kept) | _like_the_text(sketch, chance, kept) | _closing_date(sketch, chance, kept)
-    )
+    holes = _by_the_text(sketch, chance, kept) | _like_the_text(sketch, chance, kept)
+    holes |= _closing_date(sketch, chance, kept) | _footnotes(sketch, chance, kept)
+    holes |= _like_the_headings(sketch, chance, kept | holes)
+    return holes | _lone_lines(sketch, chance, kept | holes) | _emptied_sections(sketch, chance, kept | holes)
 
 
 def _is_sentence(sketch: Sketch) -> Bools:
@@ -48,6 +52,53 @@ def _by_the_text(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
     lines: Bools = (is_amid | is_closing) & ~sketch.marks.any(axis=1) & (chance > _LINE_CHANCE)
     heads_text: Bools = sketch.is_heading & (last >= 0) & (following - place <= _HOLE_BLOCKS)
     return lines | (heads_text & (chance > _HEADING_CHANCE))
+
+
+def _like_the_headings(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """A short line between two kept ones, in a box like those of the text's other headings."""
+    structure = sketch.structure
+    is_title = (sketch.length < _TITLE_LETTERS) & (sketch.link_share == 0) & (sketch.ending != Character.STOP)
+    is_hole = ~kept & is_title & (chance > _UNLIKELY)
+    is_hole[1:-1] &= kept[:-2] & kept[2:]
+    is_hole[[0, -1]] = False
+    if not is_hole.any():
+        return is_hole
+    looks = structure.look[structure.box]
+    has_kept_kin = np.bincount(looks, kept & is_title)[looks] > 0
+    is_named = structure.find_named(("title", "heading"))[structure.box] & ~sketch.marks.any(axis=1)
+    like: Bools = is_hole & has_kept_kin & (sketch.is_heading | is_named)
+    return like
+
+
+def _lone_lines(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """The one line of a section whose heading is kept, such as a manual's "See also"."""
+    structure = sketch.structure
+    section = structure.containers[0]
+    is_lone = (structure.stop_block - structure.first_block)[section] == _HEADING_AND_LINE
+    is_lone &= shifted(kept & sketch.is_heading, -1).astype(bool) & (shifted(section, -1) == section)
+    lone: Bools = is_lone & (chance > _DOUBTFUL)
+    return lone
+
+
+def _emptied_sections(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """All that stands between two kept headings of one rank, such as a table of links to a manual's functions."""
+    filled, body = np.zeros(len(kept), bool), np.flatnonzero(kept)
+    before, after = body[:-1], body[1:]
+    is_empty = (after - before > 1) & sketch.is_heading[before] & (chance[before] > LIKELY)
+    is_empty &= sketch.structure.alike[before] == sketch.structure.alike[after]
+    for start, stop in zip((before[is_empty] + 1).tolist(), after[is_empty].tolist(), strict=True):
+        filled[start:stop] = chance[start:stop].mean() > _UNLIKELY
+    return filled & (chance > 0)
+
+
+def _footnotes(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:
+    """Notes below the text, in boxes of that name, where links within the page lead to them or back."""
+    structure = sketch.structure
+    notes: Bools = structure.blocks_in(structure.find_named(("footnote", "endnote")))
+    if notes.any():
+        are_cited = sketch.link_kinds[LINK_KINDS.index("in_page")] @ (kept | notes)
+        notes &= are_cited & (kept.cumsum() > 0) & (sketch.link_share < 1) & (chance > _UNLIKELY)
+    return notes
 
 
 def _closing_date(sketch: Sketch, chance: Floats, kept: Bools) -> Bools:

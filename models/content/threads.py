@@ -8,7 +8,7 @@ from mainblock.models.content.posts import PostBlocks, find_bodies, place_posts
 from mainblock.models.features import running_sums
 from mainblock.models.features.sketch import ANCESTORS, Sketch
 from mainblock.models.page.tree import Bools, Floats
-from mainblock.models.words.stock import CREDIT
+from mainblock.models.words.stock import CREDIT, LEGAL
 
 _EVEN = 0.5
 _TEXT_LOOK = 0.35  # the mean chance from which blocks of one look are posts' text
@@ -17,6 +17,7 @@ _OPENING_LETTERS, _OPENING_CHANCE = 60, 0.75
 _STRAY_LETTERS, _STRAY_CHANCE = 80, 0.9
 _SIGNATURE_LETTERS = 500
 _DATE_DIGITS, _DATELINE_LETTERS = 8, 160
+_LINES_ABOVE, _LINES_BELOW = 6, 3
 _FEWEST_GAPS, _DATED_SHARE = 5, 0.3
 
 
@@ -34,7 +35,7 @@ def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostB
     nodes = find_bodies(structure, length, wanted)
     if len(nodes) < 2:
         return place_posts(structure, [range(len(kept))], kept), kept
-    bodies = list(map(range, structure.first_block[nodes].tolist(), structure.stop_block[nodes].tolist(), strict=False))
+    bodies = list(map(range, structure.first_block[nodes].tolist(), structure.stop_block[nodes].tolist(), strict=True))
     in_body = np.zeros(len(kept), bool)
     for body in bodies:
         in_body[body.start : body.stop] = True
@@ -53,11 +54,18 @@ def find_thread(sketch: Sketch, chance: Floats, kept: Bools) -> tuple[list[PostB
     return place_posts(structure, sorted(bodies, key=lambda body: body.start), chosen), chosen
 
 
-def are_dated(sketch: Sketch, posts: list[PostBlocks]) -> bool:
+def are_dated(sketch: Sketch, posts: list[PostBlocks], kept: Bools) -> bool:
     """Posts have dates or counters between them. The entries of a manual, which may be named like posts, have none."""
     digits = running_sums(sketch.digits)
     between = [digits[after.body.start] > digits[before.body.stop] for before, after in pairwise(posts)]
-    return len(between) < _FEWEST_GAPS or sum(between) > _DATED_SHARE * len(between)
+    if len(between) >= _FEWEST_GAPS:
+        return bool(sum(between) > _DATED_SHARE * len(between))
+    # A few posts have at least one such line above, among or right below them.
+    if not (text := np.flatnonzero(kept).tolist()):
+        return False
+    top = text[0] - _LINES_ABOVE if sketch.headline is None else min(text[0], sketch.headline) - 1
+    has_figure = (sketch.digits > 0) & ~kept & ~sketch.is_heading & (sketch.marks[:, LEGAL] == 0)
+    return bool(has_figure[max(0, top) : text[-1] + _LINES_BELOW + 1].any())
 
 
 def _find_copy(sketch: Sketch) -> Bools:

@@ -39,7 +39,7 @@ class Guess:
 
 def sure_letters(length: Floats, chance: Floats) -> Floats:
     """On a page where nothing is sure, the likeliest blocks stand in."""
-    return length * chance * (chance >= min(SURE, chance.max()))
+    return length * chance * (chance >= min(SURE, float(chance.max())))
 
 
 def find_main(structure: Structure, sure: Floats) -> int:

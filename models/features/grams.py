@@ -33,7 +33,8 @@ class Grams:
     def score(self, weights: Floats) -> Floats:
         """A row of scores for each row of weights. The last weight of a row is its intercept."""
         sums = np.add.reduceat(weights.take(self.buckets, axis=1), self.starts, axis=1)
-        return sums / np.sqrt(self.sizes, dtype=np.float32) + weights[:, -1:]
+        scores: Floats = sums / np.sqrt(self.sizes, dtype=np.float32) + weights[:, -1:]
+        return scores
 
 
 def score_bag(bag: Ints, weights: Floats) -> Floats:

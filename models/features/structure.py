@@ -171,4 +171,4 @@ def _read_names(page: Page, elements: Ints) -> tuple[Ints, list[Name], Ints]:
 def first_places(values: Sequence[Hashable]) -> Ints:
     """For each value, the first place at which it stands."""
     places: dict[Hashable, int] = {}
-    return np.fromiter(map(places.setdefault, values, range(len(values)), strict=False), np.intp, len(values))
+    return np.fromiter(map(places.setdefault, values, range(len(values)), strict=True), np.intp, len(values))

@@ -89,4 +89,5 @@ def _shared_grams(grams: Grams, text: str) -> Floats:
     """The share of each text's grams that this text has too."""
     present = np.zeros(1 << BITS, np.float32)
     present[hash_grams([text[:_SAID_LETTERS].lower()]).buckets] = 1
-    return np.add.reduceat(present.take(grams.buckets), grams.starts) / grams.sizes
+    shares: Floats = np.add.reduceat(present.take(grams.buckets), grams.starts) / grams.sizes
+    return shares

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from mainblock.models.page.characters import CJK
 from mainblock.models.words import phrases
@@ -13,6 +14,7 @@ _SEPARATOR = re.compile(
     r"(?=[ |｜丨－_–—-])( (?:[-–—·•»«›>/~_*]|--|::|>>|//) | ?[|｜丨－]+ ?"
     rf"|(?<=[{CJK}？！）”》】]) ?(?:_+|-+) ?| ?(?:_+|(?<!\d)-+) ?(?=[{CJK}]))"
 )
+_BRACKETED = re.compile(r"<.*>|\([^()]*\)|（[^（）]*）|《[^《》]*》")
 _HOST = re.compile(r"//(?:www\.)?([^/:?#]+)")
 _COUNTRY_LETTERS, _REGISTRY_LETTERS = 2, 3  # as in .uk and .co.uk
 _MOST_NAME_LETTERS = 17  # of a Chinese site
@@ -67,7 +69,7 @@ class Site:
 
     def _parts(self, title: str) -> list[str]:
         """Parts and separators in turn, without the site's name at either end."""
-        parts = _SEPARATOR.split(title)
+        parts = _split(title)
         while len(parts) > 1 and self.is_called(parts[-1]):
             del parts[-2:]
         while len(parts) > 1 and self.is_called(parts[0]):
@@ -85,7 +87,16 @@ def read_site(url: str, names: list[str]) -> Site:
 
 
 def parts_of(title: str) -> list[str]:
-    return _SEPARATOR.split(title)[::2]
+    return _split(title)[::2]
+
+
+def _split(title: str) -> list[str]:
+    """Parts and separators in turn. Nothing between brackets separates, as in `Map< Key, Value > Reference`."""
+    inside = {place for brackets in _BRACKETED.finditer(title) for place in range(*brackets.span())}
+    cuts = [
+        edge for separator in _SEPARATOR.finditer(title) if separator.start() not in inside for edge in separator.span()
+    ]
+    return [title[start:stop] for start, stop in pairwise([0, *cuts, len(title)])]
 
 
 @cache

@@ -45,7 +45,7 @@ class _Body(NamedTuple):
 
 def reveal_body(root: etree._Element, scripts: list[Script], texts: list[str], plain: Floats) -> bool:
     """Put such a body into the tree if the page, whose blocks are `texts`, lacks it. Says whether it has."""
-    prose = plain[plain >= _LEAST_SENTENCE].sum()
+    prose = float(plain[plain >= _LEAST_SENTENCE].sum())
     if prose >= _LITTLE_PROSE or plain.sum() >= _LITTLE_TEXT:
         scripts = [script for script in scripts if _may_declare_body(script.element, _OUTWEIGHS * prose)]
     bodies: list[_Body] = []

@@ -108,13 +108,15 @@ def read_grids(page: Page, tables: list[int]) -> list[Grid]:
     for table in tables:
         own = table + np.flatnonzero(table_of[table : page.tree.end[table]] == table)
         cells = own[IS_CELL[tags[own]]]
-        row_elements = np.union1d(own[tags[own] == TAG_CODES["tr"]], row_of[cells])
+        rows = row_of[cells]
+        row_elements = np.union1d(own[tags[own] == TAG_CODES["tr"]], rows)
         bounds = zip(page.first_block[cells].tolist(), page.stop_block[cells].tolist(), strict=True)
         texts = ["\n".join(page.texts[first:stop]) for first, stop in bounds]
-        places, room = _spread(page, cells, texts, row_elements.searchsorted(row_of[cells]), row_elements, room)
+        places, room = _spread(page, cells, texts, row_elements.searchsorted(rows), row_elements, room)
         captions = own[tags[own] == TAG_CODES["caption"]].tolist()
         caption = " ".join(page.texts[block] for element in captions for block in page.blocks_of(element))
-        has_header = bool(tags[cells[row_of[cells] == row_of[cells[0]]][-1]] == TAG_CODES["th"])
+        first_row = cells[rows == rows[0]]
+        has_header = bool(tags[first_row[-1]] == TAG_CODES["th"])
         grids.append(Grid(table, caption or None, has_header, cells, [*texts, ""], places))
     return grids
 

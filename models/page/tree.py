@@ -74,7 +74,8 @@ class Tree:
         """For each element, the sum of the values of itself and its ancestors."""
         steps = np.empty((2 * len(values), *values.shape[1:]), values.dtype)
         steps[self.opens], steps[self.closes] = values, -values
-        return steps.cumsum(axis=0, dtype=values.dtype)[self.opens]
+        sums: NDArray[Any] = steps.cumsum(axis=0, dtype=values.dtype)[self.opens]
+        return sums
 
     def inherited_flags(self, flags: Ints) -> Ints:
         """For each element, its own flags and those of its ancestors. Each round doubles the distance covered."""

@@ -95,14 +95,16 @@ class Page:
     @cached_property
     def stock(self) -> Floats:
         """For each block, a mark for each kind of stock phrase."""
-        return mark_stock_phrases(self.heads, self._is_sentence)
+        marks = mark_stock_phrases(self.heads, self._is_sentence)
+        marks[self.preformatted] = 0  # code may well open with its licence
+        return marks
 
     def _is_sentence(self, block: int) -> bool:
         text = self.texts[block]
         opening = text[:_LABEL]
         is_long = self.length[block] > _LONG_SENTENCE and self.link_share[block] < _FEW_LINKS
         is_label = ":" in opening or "：" in opening
-        return not is_label and (is_long or (text.endswith((".", "。")) and not self.links[block]))
+        return not is_label and (is_long or (text.endswith((".", "。")) and self.link_share[block] < 1))
 
     @cached_property
     def whole_text(self) -> str:
@@ -257,7 +259,8 @@ def _part_glued_words(tree: Tree, pieces: list[str], inked: Ints, is_start: Bool
     may_be_glued &= ~tree.within(IS_CODE.take(tree.tags)).take(elements)
     for event, next_event in zip(before[may_be_glued].tolist(), after[may_be_glued].tolist(), strict=True):
         left, right = pieces[event], pieces[next_event]
-        if right[0].isupper() and (left[-1].islower() or left[-1] in ".:!?") and len(left) > 2 and len(right) > 1:
+        ends_word = left[-1].islower() or left[-1] in ".:!?0123456789"
+        if right[0].isupper() and ends_word and len(left) > 2 and len(right) > 1:
             pieces[event] += " "
 
 

@@ -34,7 +34,8 @@ class Shape:
 
 
 def read_shape(url: str | None, structure: Structure, texts: list[str], length: Floats, link_share: Floats) -> Shape:
-    return Shape(structure, length, link_share, name_keys(structure), *line_keys(texts), address_keys(url))
+    lines, openings = line_keys(texts, link_share)
+    return Shape(structure, length, link_share, name_keys(structure), lines, openings, address_keys(url))
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,13 @@ class Fit:
         means = [of_topics.sum() / weights.sum(), *(self.layout.pages[1:] @ of_topics / of_topics.sum())]
         return dict(zip(PAGE_FIGURES, map(float, means), strict=True))
 
-    def usual_block(self, role: str) -> int | None:
-        """The block at the path where the site usually has its "headline" or its "byline"."""
+    def usual_blocks(self, role: str) -> list[int]:
+        """The blocks at paths where the site usually has its "headline" or its "byline", the likeliest first."""
         structure = self.shape.structure
         votes = self.layout.paths.values[_ROW[role]].take(self.columns)
         votes = np.maximum(votes[structure.box], votes[structure.leaf])
-        best = int(votes.argmax())
-        return best if votes[best] >= USUAL else None
+        usual = np.flatnonzero(votes >= USUAL)
+        return sorted(usual.tolist(), key=votes.item, reverse=True)
 
     def explains_page(self) -> bool:
         structure, length = self.shape.structure, self.shape.length

@@ -17,6 +17,7 @@ from mainblock.models.page.tree import Bools, Floats, Ints
 
 LINE_LETTERS = 200  # lines that start with so many letters alike are the same line
 _OPENING = itemgetter(slice(9))  # bytes: a word or two, or three Han characters
+_MOSTLY_LINKED = 0.5
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _DIGITS = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\d/?&=.]+(?:\d+[^\d/?&=.]+)*")
@@ -76,11 +77,16 @@ def path_keys(structure: Structure, names: Ints, shared: Ints) -> tuple[Ints, In
     return paths, 3 * steps + steps.take(structure.parent)
 
 
-def line_keys(texts: list[str]) -> tuple[Ints, Ints]:
-    """For each block, the key of its text, and that of its opening, in which all digits are alike."""
+def line_keys(texts: list[str], link_share: Floats) -> tuple[Ints, Ints]:
+    """For each block, the key of its text, and that of its opening, in which all digits are alike.
+
+    A link has other keys than the same words without one. So a heading is its page's own, though all menus list it.
+    """
     lines = [text[:LINE_LETTERS].encode(errors="replace") for text in texts]
     openings = map(bytes.translate, map(_OPENING, lines), repeat(_ZEROED))
-    return np.fromiter(map(crc32, lines), np.intp, len(lines)), np.fromiter(map(crc32, openings), np.intp, len(lines))
+    seeds = (link_share > _MOSTLY_LINKED).tolist()
+    line, opening = (np.fromiter(map(crc32, parts, seeds, strict=True), np.intp) for parts in (lines, openings))
+    return line, opening
 
 
 def address_keys(url: str | None) -> Ints:

@@ -68,7 +68,7 @@ def vote_for_byline(page: Observation, is_own: Bools, sure: Floats, headline: in
         return None
     top = int(body[0]) if headline is None else headline
     place = np.arange(len(sure))
-    stop = min(top + _BYLINE_AFTER, max(top, body[0]) + _INTO_BODY)
+    stop = min(top + _BYLINE_AFTER, max(top, int(body[0])) + _INTO_BODY)
     is_above = (place >= top - _BYLINE_BEFORE) & (place < stop)
     is_below = (place > body[-1]) & (place <= body[-1] + _AFTER_BODY)
     is_line = is_own & (page.length < MAX_LINE) & (place != headline)

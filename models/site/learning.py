@@ -176,7 +176,7 @@ def _by_key(keys: Ints, measured: dict[str, Floats]) -> tuple[Ints, Floats]:
 
 def _pool_figures(keys: Sequence[Ints], measured: list[dict[str, Floats]], weights: Floats) -> tuple[Lookup, Floats]:
     """The weighted mean of the pages' figures for each key that recurs, and which pages have each such key."""
-    distinct, figures = zip(*map(_by_key, keys, measured, strict=False), strict=True)
+    distinct, figures = zip(*map(_by_key, keys, measured, strict=True), strict=True)
     page = np.repeat(np.arange(len(weights)), list(map(len, distinct)))
     pooled, group, pages = np.unique(np.concatenate(distinct), return_inverse=True, return_counts=True)
     weight = np.bincount(group, weights[page])

@@ -27,10 +27,11 @@ _OWN_CHANCE = 0.5  # the main block must hold this share of what the page's own 
 
 def find_landmarks(fit: Fit, declared: Declared, page: Page) -> Landmarks:
     """The headline and the byline stand where the site's other pages have them."""
-    headline = fit.usual_block("headline")
-    if headline is None:
-        headline = find_headline(declared, page, fit.is_own)
-    return Landmarks(headline, fit.usual_block("byline"), fit.is_own)
+    usual = fit.usual_blocks("headline")
+    # Where some authors open their text with an <h1>, that is a usual place too. The title tells the two apart.
+    as_title = [block for block in usual if page.texts[block] in declared.bare_titles]
+    headline = [*as_title, *usual][0] if usual else find_headline(declared, page, fit.is_own)
+    return Landmarks(headline, next(iter(fit.usual_blocks("byline")), None), fit.is_own)
 
 
 def guess_by_layout(fit: Fit) -> Guess:
@@ -103,7 +104,7 @@ def site_signs(fit: Fit, sketch: Sketch, kept: Bools) -> dict[str, float]:
     total = float(length.sum()) + 1
     (pages, topics), prior = fit.layout.addresses.read(fit.shape.addresses), fit.neighbours["topic"]
     by_form, by_folder = ((topics + prior) / (pages + 1)).tolist()
-    has_headline = fit.usual_block("headline") is not None
+    has_headline = bool(fit.usual_blocks("headline"))
     site_has_headline = fit.layout.paths.values[PATH_FIGURES.index("headline")].max() >= 0.5
     return {
         "site.neighbours": prior,
@@ -111,7 +112,7 @@ def site_signs(fit: Fit, sketch: Sketch, kept: Bools) -> dict[str, float]:
         "site.address_folder": by_folder,
         "site.has_headline": float(has_headline),
         "site.lacks_headline": float(site_has_headline and not has_headline),
-        "site.has_byline": float(fit.usual_block("byline") is not None),
+        "site.has_byline": float(bool(fit.usual_blocks("byline"))),
         "site.kept_own": float(length @ fit.is_own) / total,
         "site.kept_on_topic_paths": float(length @ fit.figure("topic_pages")[structure.containers[0]]) / total,
         "site.kept_length": float(np.clip(np.log(total) - fit.neighbours["body_length"], -4, 2)),

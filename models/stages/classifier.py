@@ -32,7 +32,7 @@ class Classifier:
         return highest
 
     def predict(self, figures: dict[str, float]) -> float:
-        features = np.array(list(map(figures.get, self.features, self.mean.tolist(), strict=False)))
+        features = np.array(list(map(figures.get, self.features, self.mean.tolist(), strict=True)))
         # A page larger than all stored ones would be far from both classes, and get the verdict of neither.
         offsets = self.vectors - np.minimum((features - self.mean) / self.scale, self._highest).astype(np.float32)
         distances = np.einsum("ij,ij->i", offsets, offsets)

@@ -81,7 +81,7 @@ def _find_wall(page: Page, declared: Declared, is_own: Bools, titles: list[str])
         is_wall = len(said) + (is_bare and has_advice) > 1 and (is_bare or kind != _ROBOT_CHECK)
     else:
         is_wall = len(said) > 1 or has_advice or letters < _TINY_LETTERS
-    return kind if is_wall and not _is_real(page, declared, is_own, is_bare) else None
+    return kind if is_wall and not _is_real(page, declared, is_own, bool(is_bare)) else None
 
 
 def _is_real(page: Page, declared: Declared, is_own: Bools, is_bare: bool) -> bool:

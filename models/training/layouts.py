@@ -70,8 +70,9 @@ class Composer:
 
     def thread(self) -> tuple[str, str] | None:
         page, random = self._page, self._random
-        said = np.flatnonzero(self._own & (page.punctuation > 0) & (page.length < 400) & ~page.preformatted)
-        if len(said := said[: random.randint(3, 16)].tolist()) < 3:
+        is_said = self._own & (page.punctuation > 0) & (page.length < 400) & ~page.preformatted
+        said = np.flatnonzero(is_said)[: random.randint(3, 16)].tolist()
+        if len(said) < 3:
             return None
         words = self._spare(self._is_link & (page.length < 14), 6)
         date, user = random.choice(_DATES), random.choice(['<a href="/a">{}</a>', "<b>{}</b>"])

@@ -158,7 +158,7 @@ def _block_weights(page: Page, label: Label, targets: Floats, known: Bools) -> F
     is_part = find_lines(page, label.get("parts", []))
     weights *= (np.maximum(page.length, _PART_LETTERS * is_part) + _BLOCK_LETTERS) ** _LENGTH_POWER
     weights /= max(weights @ targets, _LEAST_CONTENT * weights.sum(), 1)
-    is_of_this_page = page.length @ targets > _LEAST_FOUND * min(len(reference), page.length.sum())
+    is_of_this_page = page.length @ targets > _LEAST_FOUND * min(len(reference), float(page.length.sum()))
     return weights * bool(is_of_this_page)
 
 

@@ -68,7 +68,7 @@ def _draw(pages: list[Judged], random: np.random.Generator) -> Iterator[Fitted]:
         page = _misjudged(pages[number], errors)
         seen, sketch = _observe(page, is_nameless), page.sample.sketch
         if fit := find_fit((layout,), read_shape(seen.url, seen.structure, seen.texts, seen.length, seen.link_share)):
-            headline = fit.usual_block("headline")
+            headline = next(iter(fit.usual_blocks("headline")), None)
             if headline is None and sketch.headline is not None and fit.is_own[sketch.headline]:
                 headline = sketch.headline
             echoes = find_echoes(seen.texts, seen.length, headline)

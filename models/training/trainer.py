@@ -46,8 +46,8 @@ from mainblock.models.weights import Model, load_models
 
 FIRST_PASS = Recipe(hidden=(40, 16), members=3, rounds=40, rows_a_round=30_000, dropped=0.22, alpha=0.07)
 SECOND_PASS = Recipe(hidden=(32, 12), members=2, rounds=30, rows_a_round=30_000, dropped=0.14, alpha=0.05)
-SITE_PASS = Recipe(hidden=(24, 8), members=3, rounds=16, rows_a_round=20_000, dropped=0.2, alpha=0.1)
-FEEDBACK = Recipe(hidden=(16, 8), members=3, rounds=20, rows_a_round=6000, dropped=0.08, alpha=0.3)
+SITE_PASS = Recipe(hidden=(24, 8), members=5, rounds=16, rows_a_round=20_000, dropped=0.2, alpha=0.1)
+FEEDBACK = Recipe(hidden=(16, 8), members=6, rounds=20, rows_a_round=6000, dropped=0.08, alpha=0.3)
 _FEWEST_FOR_THRESHOLDS = 100  # pages of each class: fewer cannot show that a rule errs once in a hundred
 _BLINDED, _BLUR = 0.12, 0.8
 _TOLD_THREAD = 0.7

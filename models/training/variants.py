@@ -133,7 +133,7 @@ def _age(root: etree._Element, random: np.random.Generator) -> None:
 def _graft(page: Page, body: Ints, spare: list[str], random: np.random.Generator) -> None:
     """Bring the paragraphs that were cut back after the body, as teasers, readers' comments or the next story."""
     tree, shape = page.tree, random.choice(list(_GRAFTS))
-    place = tree.common_ancestor(page.box[body].min(), page.box[body].max())
+    place = tree.common_ancestor(int(page.box[body].min()), int(page.box[body].max()))
     place = tree.parent[place] if len(body) == 1 else place
     for _ in range(random.integers(3)):
         place = tree.parent[place] if tree.depth[place] > 2 else place

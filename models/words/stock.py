@@ -33,7 +33,7 @@ _WEAK = {
     phrase
     for phrase, column in _COLUMNS.items()
     if column and phrase.strip().isalpha() and (len(phrase) < 3 or phrase < "\u3000")
-}
+}.union(_LISTS["cross-reference"])
 _NOT_STOCK = tuple(_LISTS["not stock"])
 _PLEAS = {keyword: [one for one in _LISTS["plea"] if keyword in one] for keyword in _LISTS["plea keyword"]}
 _PLEA_LETTERS = 700

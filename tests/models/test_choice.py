@@ -93,3 +93,56 @@ def test_a_forums_replies_may_be_called_comments_but_a_blogs_are_no_thread(name,
     page = walked(f'<h1>{ENGLISH.title}</h1><div>{paragraphs(ENGLISH.body)}</div><div class="{name}">{replies}</div>')
     chance = np.where(page.length > 50, 0.95, 0.01)
     assert choose(sketch_page(page, read_structure(page), 0), chance, forum=0.6).is_thread is is_thread
+
+
+def test_a_heading_in_a_box_like_the_others_stays_however_much_it_is_doubted():
+    html = f'<div class="title">Types</div>{FIRST}<div class="title">Exports</div>{LAST}'
+    assert "Exports" in chosen(html, doubted=("Exports",), doubt=0.1)
+    assert "Exports" not in chosen(html.replace("title", "price"), doubted=("Exports",), doubt=0.1)
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [('See also <a href="/a">draw</a> and <a href="/b">fill</a>.', True), ('See also: <a href="/a">Floods</a>', False)],
+)
+def test_a_cross_reference_is_a_sentence_and_a_teaser_is_none(line, stays):
+    text = walked(line).texts[0]
+    assert (text in chosen(f"{FIRST}<p>{line}</p>{LAST}", doubted=(text,), doubt=0.4)) == stays
+
+
+def test_code_that_opens_with_its_licence_is_no_small_print():
+    code = "Copyright 2020 The Mill Society"
+    assert code in chosen(f"{FIRST}<pre>{code}</pre>{LAST}", doubted=(code,), doubt=0.4)
+
+
+def test_a_wikis_box_of_kindred_pages_goes_but_a_box_of_that_name_around_the_text_stays():
+    cells = '<tr><td><a href="/a">Windmills</a><td><a href="/b">Tide mills</a>'
+    html = f'<div class="has-navbar">{FIRST}<table class="navbox">{cells}</table>{LAST}</div>'
+    assert chosen(html) == ENGLISH.body[:2]
+
+
+@pytest.mark.parametrize(("byline", "is_thread"), [("miller, 3 days ago", True), ("How to", False)])
+def test_a_few_sections_are_a_thread_only_if_one_is_dated(byline, is_thread):
+    posts = "".join(f'<p class="by">{byline}</p><div class="said"><p>{text}</p></div>' for text in ENGLISH.body[:3])
+    page = walked(f"<h1>{ENGLISH.title}</h1>{posts}", "https://a.test/1")
+    chance = np.array([0.1 if text == byline else 0.95 for text in page.texts])
+    assert choose(sketch_page(page, read_structure(page), 0), chance, 1.0).is_thread == is_thread
+
+
+def test_footnotes_that_link_back_stay():
+    note = '<div class="footnote"><p><a href="#n1">[1]</a> Until 1921</p></div>'
+    assert "[1] Until 1921" in chosen(FIRST + note, doubted=("[1] Until 1921",), doubt=0.1)
+    assert "[1] Until 1921" not in chosen(FIRST + note.replace("#n1", "/terms"), doubted=("[1] Until 1921",), doubt=0.1)
+
+
+def test_a_kept_heading_keeps_the_one_line_of_its_section():
+    section = '<div><h2>Compare</h2><p><a href="/a">sluice(8)</a></p></div>'
+    assert chosen(FIRST + section, doubted=("sluice(8)",), doubt=0.2)[-2:] == ["Compare", "sluice(8)"]
+
+
+def test_a_section_between_two_kept_headings_is_not_left_empty():
+    names = [f"open_gate_{number}" for number in range(6)]
+    listed = "".join(f'<p><a href="#{name}">{name}</a></p>' for name in names)
+    kept = chosen(f"{FIRST}<h2>Functions</h2>{listed}<h2>Details</h2>{LAST}", doubted=names, doubt=0.1)
+    assert kept[2:-2] == names
+    assert not set(names) & set(chosen(f"{FIRST}{listed}<h2>Details</h2>{LAST}", doubted=names, doubt=0.1))

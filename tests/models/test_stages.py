@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from mainblock import extract
 from mainblock.models.features.pages import count_page
+from mainblock.models.network import Network
 from mainblock.models.stages import Verdict
 from mainblock.models.stages.feedback import decide_by_yield
 from mainblock.models.stages.thresholds import Thresholds, decide_by_thresholds
@@ -85,6 +87,19 @@ def test_one_short_line_confirms_a_topic_page_but_overturns_no_other():
     line = {"kept_length": 3.5, "kept_link_share": 0.0, "kept_files": 0}
     assert decide_by_yield(Verdict(2, True, 0.6, "", {}), line, None).is_topic
     assert "next to no" in decide_by_yield(Verdict(2, False, 0.4, "", {}), line, None).reason
+
+
+@pytest.mark.parametrize(
+    ("change", "is_topic"),
+    [({}, True), ({"site.has_headline": 0}, False), ({"span_link_share": 0.6}, False), ({"url_names_list": 1}, False)],
+)
+def test_sure_sentences_under_the_sites_usual_headline_outweigh_the_models(change, is_topic):
+    text = {"kept_length": 6, "kept_prose": 6, "certainty": 0.99, "site.kept_own": 1}
+    marks = dict.fromkeys(["site.has_headline", "headline_in_title"], 1)
+    absent = ["kept_link_share", "span_link_share", "kept_files", "site.has_byline", "title_names_index"]
+    signs = text | marks | dict.fromkeys([*absent, "url_names_list", "url_is_numbered"], 0) | change
+    always_no = Network([np.array([[0.0, -5.0]])], ["kept_length"], np.zeros(1), np.ones(1))
+    assert decide_by_yield(Verdict(2, False, 0.2, "", {}), signs, always_no).is_topic == is_topic
 
 
 def test_size_alone_changes_neither_the_verdict_nor_the_text():

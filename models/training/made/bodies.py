@@ -25,16 +25,20 @@ def paragraph(theme: Theme) -> str:
     return line(theme, texts.paragraph() + cited)
 
 
-def heading(theme: Theme) -> str:
+def _heading_words(theme: Theme) -> str:
     texts = theme.texts
-    words = theme.random.choices(
-        [texts.phrase(1), texts.title(), texts.any_label("section"), texts.any_label("stock heading")], [3, 3, 3, 1]
-    )[0]
     if theme.is_generated:
-        words = theme.habit(f"heading {theme.random.randrange(4)}", texts.phrase(1))
+        return theme.habit(f"heading {theme.random.randrange(4)}", texts.phrase(1))
+    kinds = [texts.phrase(1), texts.title(), texts.any_label("section"), texts.any_label("stock heading")]
+    return theme.random.choices(kinds, [3, 3, 3, 1])[0]
+
+
+def heading(theme: Theme, words: str) -> str:
     shape = theme.habit("heading", "<h2>{}</h2>", "<h2>{}</h2>", "<h3>{}</h3>", "<h4>{}</h4>", "<p><b>{}</b></p>")
-    if theme.has("boxed headings", 0.1):
-        shape = "<section><section><span>{}</span></section></section>"
+    if theme.has("boxed headings", 0.15):
+        shape = theme.habit(
+            "box", "<section><section><span>{}</span></section></section>", '<div class="title">{}</div>'
+        )
     return shape.format(link(own(words), "#a") if theme.has("linked headings", 0.15) else own(words))
 
 
@@ -70,7 +74,8 @@ def link_lines(theme: Theme) -> str:
 
 
 def code(theme: Theme) -> str:
-    piece = f"<pre>{own(theme.texts.code())}</pre>"
+    licence = f"{theme.texts.small_print()}\n" * theme.maybe(0.05)
+    piece = f"<pre>{own(licence + theme.texts.code())}</pre>"
     return theme.box("highlight", piece) if theme.has("code in a box") else piece
 
 
@@ -144,6 +149,19 @@ def members(theme: Theme) -> str:
     )
 
 
+def cross_reference(theme: Theme) -> str:
+    """A manual points to its other pages in a sentence."""
+    texts = theme.texts
+    names = ", ".join(link(texts.identifier()) for _ in theme.times(1, 2, 3))
+    return line(theme, f"{texts.label('see also')} {names}{'。' if texts.is_chinese else '.'}")
+
+
+def last_section(theme: Theme) -> str:
+    """The section of cross-references that ends each page of a reference."""
+    names = ", ".join(link(theme.texts.identifier()) for _ in theme.times(1, 2, 4, 8))
+    return _section(theme, heading(theme, theme.texts.label("see also")) + line(theme, names))
+
+
 def references(theme: Theme) -> str:
     """Footnotes or sources, at the end of the text."""
     texts, notes = theme.texts, []
@@ -151,6 +169,9 @@ def references(theme: Theme) -> str:
         cited = link(texts.title(), _OUTWARD)
         notes.append(theme.random.choice([texts.sentence(), cited, f"{texts.phrase(1)} {cited}, {texts.number()}."]))
     listed = "<ol>" + "".join(f"<li><p>{own(one)}</p>" for one in notes) + "</ol>"
+    if theme.has("notes number themselves", 0.4):
+        marked = (own(f"{link(f'<sup>[{number}]</sup>', '#a')} {one}") for number, one in enumerate(notes, 1))
+        listed = "".join(theme.box("footnote", f"<p>{one}</p>") for one in marked)
     if theme.maybe(0.5):
         return theme.box("footnotes", "<hr>" * theme.maybe(0.5) + listed)
     return f"<h2>{either(texts.any_label('references'))}</h2>{listed}"
@@ -160,8 +181,25 @@ Maker = Callable[[Theme], str]
 # How often each kind of text has each of these.
 ARTICLE: dict[Maker, int] = {paragraph: 30, short_lines: 3, items: 2, link_lines: 3, quote: 3, table: 1, advert: 2}
 TECHNICAL = ARTICLE | {paragraph: 16, code: 8}
-MANUAL: dict[Maker, int] = {paragraph: 10, items: 2, link_lines: 2, code: 4, note: 1, table: 1, terms: 3}
-REFERENCE: dict[Maker, int] = {paragraph: 2, link_lines: 1, code: 2, table: 2, terms: 5, members: 4}
+MANUAL: dict[Maker, int] = {
+    paragraph: 10,
+    items: 2,
+    link_lines: 2,
+    code: 4,
+    note: 1,
+    table: 1,
+    terms: 3,
+    cross_reference: 1,
+}
+REFERENCE: dict[Maker, int] = {
+    paragraph: 2,
+    link_lines: 1,
+    code: 2,
+    table: 2,
+    terms: 5,
+    members: 4,
+    cross_reference: 1,
+}
 DIALOGUE: dict[Maker, int] = {paragraph: 2, speech: 1}
 NOTICE: dict[Maker, int] = {paragraph: 10, short_lines: 4, table: 1}
 POST: dict[Maker, int] = {paragraph: 8, short_lines: 5, quote: 1, code: 1, link_lines: 1}
@@ -172,5 +210,13 @@ def run_of(theme: Theme, mix: dict[Maker, int], count: int) -> str:
 
 
 def sections(theme: Theme, mix: dict[Maker, int], count: int) -> str:
-    parts = [heading(theme) + run_of(theme, mix, theme.random.randint(1, 4)) for _ in range(count)]
-    return "".join(theme.box("section", part) if theme.has("nested sections", 0.4) else part for part in parts)
+    parts = []
+    for _ in range(count):
+        text = heading(theme, _heading_words(theme)) + run_of(theme, mix, theme.random.randint(1, 4))
+        has_bar = mix is MANUAL and theme.has("neighbours above each section", 0.2)
+        parts.append(theme.neighbours() * has_bar + _section(theme, text))
+    return "".join(parts)
+
+
+def _section(theme: Theme, inner: str) -> str:
+    return theme.box("section", inner) if theme.has("nested sections", 0.4) else inner

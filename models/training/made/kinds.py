@@ -76,10 +76,12 @@ def blog_list(theme: Theme) -> Made:
         return notice_list(theme)
     stories = []
     for _ in theme.times(1, 2, 3, 5, 10, 10):
-        teaser = f"<p>{texts.paragraph(2)}{theme.habit('cut', '', '…', ' […]')}</p>" + link(texts.label("more"))
-        head = theme.habit("item", "<h2>{}</h2>", "<h1>{}</h1>", "<h3>{}</h3>", "<div>{}</div>").format(
-            link(texts.title())
-        )
+        teaser = f"<p>{texts.paragraph(theme.habit('teaser', 2, 2, 6))}{theme.habit('cut', '', '…', ' […]')}</p>"
+        # An empty link may cover the whole card.
+        is_card = shape == "teasers" and theme.has("cards", 0.2)
+        teaser += link("" if is_card else texts.label("more"))
+        item = theme.habit("item", "<h2>{}</h2>", "<h1>{}</h1>", "<h3>{}</h3>", "<div>{}</div>")
+        head = item.format(texts.title() if is_card else link(texts.title()))
         stories.append(_story(theme, head + _byline(theme), _blog_text(theme) if shape == "whole" else teaser, []))
     title = texts.phrase(1)
     return title, f"<h1>{title}</h1>" * theme.has("names its lists") + "".join(stories) + _page_numbers(theme)
@@ -129,6 +131,8 @@ def manual_page(theme: Theme) -> Made:
     contents = [link(either(texts.phrase(2)), "#a") for _ in theme.times(2, 5, 9)]
     text += theme.links("toc", contents) * (theme.has("contents", 0.4) and theme.maybe(0.7))
     text += bodies.sections(theme, mix, theme.random.choice([int(opening != "text"), 1, 2, 4, 8]))
+    text += bodies.last_section(theme) * (theme.has("cross-references", 0.3) and theme.maybe(0.6))
+    text += bodies.references(theme) * theme.maybe(0.12)
     if theme.maybe(0.12):  # a chapter's first page: a paragraph or two, and its sections
         chapters = "".join(f"<li>{link(either(texts.phrase(2)))}" for _ in theme.times(3, 6, 12))
         text = "".join(bodies.paragraph(theme) for _ in theme.times(2, 3)) + f"<ul>{chapters}</ul>"

@@ -21,7 +21,7 @@ _SITES_FOR_A_DONOR = 0.2
 _MOST_SITES = 220
 _TOPIC_PAGES, _LIST_PAGES = 14, 4
 _CHINESE = {"article": 0.3, "notice": 0.7, "manual": 0.1, "forum": 0.25}  # the share of each kind's sites
-_GENERATED = 0.6  # of the manuals
+_GENERATED, _WITH_CONTENTS = 0.6, 0.45  # of the manuals
 _LEAST_PROSE = 500
 _FEWEST_SITES = 20
 _IS_PART = tag_set("h2 h3 h4 dt pre")
@@ -55,7 +55,8 @@ def _make_page(theme: Theme, kind: str, host: str, is_topic: bool) -> Sample | N
     texts = theme.texts
     slug = "-".join(texts.user() for _ in theme.times(1, 3, 5))
     url = f"https://{host}/" + form.format(year=2019, slug=slug, word=texts.user(), n=texts.number())
-    html = theme.page(*(make_topic if is_topic else make_list)(theme))
+    has_contents = kind == "manual" and theme.has("contents beside the text", _WITH_CONTENTS)
+    html = theme.page(*(make_topic if is_topic else make_list)(theme), has_contents)
 
     marked = walk(parse(html, url))
     targets = np.array([np.nan if EITHER in text else float(OWN in text) for text in marked.texts])

@@ -1,5 +1,6 @@
 """A made site's theme: its markup, and the frame that all of its pages share."""
 
+from collections.abc import Sequence
 from random import Random
 
 from mainblock.models.training.made import EITHER, OWN
@@ -21,6 +22,7 @@ _PARTS = {
     "post": ("article", "post reply item row message"),
     "card": ("div", "user author poster profile"),
     "signature": ("div", "signature sig postbody"),
+    "contents": ("nav", "toc sidebar tocframe toctree leftnav contents"),
     "list": ("div", "list archive items topics"),
 }
 _LINK_LISTS = (("<ul>{}</ul>", "<li>{}</li>"), ("{}", "{}<br>"), ("{}", "<div>{}</div>"), ("<div>{}</div>", "{} | "))
@@ -47,6 +49,7 @@ class Theme:
         self.is_generated = is_generated
         """Whether a tool wrote the text, so that the same headings and sentences recur on every page."""
         self._habits: dict[str, object] = {}
+        self._chapters: list[str] = []
         self.style = random.choice(["html5", "named", "named", "cryptic", "nameless", "tables"])
         self.name = texts.phrase(1)
         self._masthead, self._side, self._footer = self._make_masthead(), self._make_side(), self._make_footer()
@@ -100,8 +103,27 @@ class Theme:
             items = [link(texts.title()) for _ in items]
         return self.box("pager", f"<p>{', '.join(items)}</p>" if shape == "row" else "<p>" + "<p>".join(items))
 
-    def page(self, title: str, main: str, side: str = "") -> str:
+    def contents(self, title: str) -> str:
+        """A manual's whole table of contents, opened at this page. It may be many times as long as the text."""
+        words = self.habit("chapter names", self.texts.title, self.texts.title, self.texts.identifier)
+        if not self._chapters:
+            self._chapters = [words() for _ in self.times(8, 25, 60, 150, 250)]
+        opened = [title, *(words() for _ in self.times(0, 3, 10, 30))]
+        at = self.random.randrange(len(self._chapters))
+        return self._chapter_list(self._chapters[:at], self._chapter_list(opened), self._chapters[at:])
+
+    def _chapter_list(self, before: list[str], opened: str = "", after: Sequence[str] = ()) -> str:
+        if self.has("contents in a table", 0.2):
+            around, each, nest = "<table>{}</table>", "<tr><td>{0}.{0}<td>{1}", "<tr><td><td>{}"
+        else:
+            around, each, nest = "<ul>{}</ul>", "<li>{1}</li>", "<li>{}</li>"
+        rows = [each.format(number, link(name)) for number, name in enumerate([*before, *after], 1)]
+        rows.insert(len(before), nest.format(opened) * bool(opened))
+        return around.format("".join(rows))
+
+    def page(self, title: str, main: str, has_contents: bool) -> str:
         texts = self.texts
+        side = self.box("contents", self.contents(title)) if has_contents else ""
         trail = f"{link(self.name, '/')} » {link(texts.menu_word())} » {title * self.has('title in trail')}"
         main = self.line("crumb", trail) * self.has("trail") + main
         columns = [self.box("main", main) if self.has("main box", 0.8) else main, self.box("side", side + self._side)]

@@ -200,7 +200,7 @@ class TestDate:
             {"after": '<ul><li><a href="/n/1">夜市周末开张</a><span>2025-07-04</span></ul>'},
             {"after": "<footer>Friday, 4 July 2025</footer>"},
             {"byline": "<p>The works began on 4 July 2023 and took far longer than planned.</p>"},
-            {"byline": "<p>Deadline: 4 July 2025</p>"},
+            *({"byline": f"<p>{label}: 4 July 2025</p>"} for label in ("Deadline", "Closing date")),
             {"byline": "<p>3 hours ago</p>"},
             {"ending": '<p><a href="/terms">Terms of Use</a> (4 July 2025)</p>'},
         ],

@@ -22,6 +22,7 @@ from tests.support.pages import CHINESE, ENGLISH, links, paragraphs, walked
         ("<div>before<p>inside</p>after</div>", ["before", "inside", "after"]),
         ("<p>one<br>two</p>", ["one", "two"]),
         ("<div><a href='/s'>Sport</a><a href='/n'>News</a></div>", ["Sport News"]),
+        ("<div><span>Posted 2022-06-25</span><span>Updated today</span></div>", ["Posted 2022-06-25 Updated today"]),
         ("<p><span>每台补助</span><span lang=EN-US>12.5</span><span>万元</span><o:p></o:p></p>", ["每台补助12.5万元"]),
         ("<p>第一行\n    第二行</p><p>first\n    second</p>", ["第一行第二行", "first second"]),
         ("<p><ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp>字<rt>じ</rt></ruby>です</p>", ["漢字です"]),

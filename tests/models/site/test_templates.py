@@ -145,3 +145,42 @@ def test_a_date_in_a_piece_of_code_is_not_the_pages(learned):
 
 def test_a_footer_that_the_sample_did_not_have_is_left_out(learned):
     assert record(framed(story(20)) + "<footer>A new footer</footer>", learned)["text"].splitlines() == body_of(20)
+
+
+def chapter(number, body):
+    contents = "".join(f'<li><a href="/story/{n}.html">{title_of(n)}</a>' for n in range(120))
+    return (
+        f"<title>{title_of(number)} - Mill Handbook</title><div class='side'><ul>{contents}</ul></div>"
+        f"<div class='text'><h1>{title_of(number)}</h1>{body}</div>"
+    )
+
+
+def test_a_heading_is_its_pages_own_though_every_pages_menu_lists_it():
+    def page(number):
+        first, *others = body_of(number)
+        return chapter(number, f"<p>{first}</p><h2>{title_of(number)} in winter</h2>{paragraphs(others)}")
+
+    got = record(page(20), learn(map(page, range(12))))
+    assert got["title"] == title_of(20)
+    assert f"{title_of(20)} in winter" in got["text"].splitlines()
+
+
+def test_a_short_page_beside_a_long_table_of_contents_is_a_topic_page():
+    def page(number):
+        return chapter(number, f"{paragraphs(body_of(number)[:2])}<pre>mill --sluice {number}</pre>")
+
+    got = record(page(20), learn(map(page, range(12))))
+    assert got["is_topic"]
+    assert got["text"].splitlines() == [*body_of(20)[:2], "mill --sluice 20"]
+
+
+def test_a_heading_that_some_authors_open_with_is_not_the_title():
+    def page(number):
+        title = title_of(number)
+        opening = f"<h1>{title.rpartition(' ')[0] if number < 20 else 'Before the flood'}</h1>" * (number % 4 == 0)
+        return (
+            f"<title>{title} | Valley Gazette</title><ul>{links(ENGLISH.menu)}</ul><div class='caption'>{title}</div>"
+            f"<div class='text'>{opening}{paragraphs(body_of(number))}</div>"
+        )
+
+    assert record(page(20), learn(map(page, range(20))))["title"] == title_of(20)
