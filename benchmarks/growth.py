@@ -12,6 +12,9 @@ URL = "https://www.example.com/notes/2025/harbour-survey.html"
 THREAD_URL = "https://www.example.com/forum/viewtopic.php?t=4821"
 _SENTENCE = "The survey boat crossed the harbour again, and the crew noted depth, drift and wind at buoy {}."
 
+# Under limits, a large page would go to another process, whose time this one does not count.
+_IN_THIS_PROCESS = {"PAGE_SECONDS": 0, "PAGE_MEGABYTES": 0}
+
 
 def _page(body: str) -> str:
     lead = "".join(f"<p>{_SENTENCE.format(name)}</p>" for name in "ABCDEFGH")
@@ -46,7 +49,7 @@ def cpu_seconds(name: str, size: int, repeat: int) -> float:
     times = []
     for _ in range(repeat):
         start = time.process_time()
-        record = extract(html, url)
+        record = extract(html, url, settings=_IN_THIS_PROCESS)
         times.append(time.process_time() - start)
     if not {"posts": record["posts"], "table rows": record["tables"]}.get(name, record["text"]):
         sys.exit(f"{name}: they were not extracted, so the time would say nothing")

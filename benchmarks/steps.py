@@ -19,6 +19,7 @@ import mainblock.pipelines.render.record
 import mainblock.pipelines.results
 from mainblock.crawler.archive import Capture, decode_body, find_archives, read_archive
 from mainblock.models.errors import PageError
+from mainblock.models.page import document
 from mainblock.models.weights import load_models
 from mainblock.pipelines.items import FetchedPage
 from mainblock.pipelines.options import Options
@@ -62,6 +63,8 @@ def main(folder: str) -> None:
     load_models(options.model_dir)
     for module in (mainblock.pipelines.results, mainblock.pipelines.analysis, mainblock.pipelines.render.record):
         timer.watch(module)
+    # A pool's task imports this only when it runs, so it is timed at its home.
+    document.parse = timer.timed("parse", document.parse)
     read, decode = timer.timed("read_archive", next), timer.timed("decode_body", decode_body)
     analyse = timer.timed("JSON and the rest", mainblock.pipelines.results.analyse_pages)
     for path in find_archives(folder):

@@ -14,7 +14,7 @@ NEW, CHANGED, REMOVED = CHANGES = ("new", "changed", "removed")
 
 _OPENING_CHARACTERS = 300
 _STEPS_AT_ONCE = 5000
-_PAGES_AT_ONCE = 200
+_PAGES_AT_ONCE = 20  # a record may take megabytes
 
 
 class Change(TypedDict):
