@@ -59,8 +59,8 @@ def _link_bars(sketch: Sketch) -> Bools:
     structure = sketch.structure
     named = structure.find_named(_LINK_BARS)
     if named.any():
-        named &= structure.sum_inside(sketch.plain) < _BAR_PLAIN_SHARE * structure.sum_inside(sketch.length)
-        named &= structure.sum_inside(sketch.prose) < _SENTENCE_LETTERS
+        plain, letters, prose = structure.sum_inside(np.array([sketch.plain, sketch.length, sketch.prose]))
+        named &= (plain < _BAR_PLAIN_SHARE * letters) & (prose < _SENTENCE_LETTERS)
     return structure.blocks_in(named)
 
 

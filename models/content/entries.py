@@ -12,6 +12,7 @@ import numpy as np
 
 from mainblock.models.content.entry_dates import RowDates, is_date
 from mainblock.models.content.entry_links import IS_ROW, TITLE_NAME, Links, read_links
+from mainblock.models.features import running_sums
 from mainblock.models.page.characters import UNSEEN, Character, squeeze
 from mainblock.models.page.tree import TAG_CODES, Bools, Floats, Ints, tag_set
 from mainblock.models.page.walk import IS_HEADING, Page
@@ -147,8 +148,8 @@ def _are_sections(page: Page, rows: _Rows, row_of_links: Ints) -> Bools:
 
 
 def _sum_rows(values: Floats, rows: _Rows) -> Floats:
-    before = np.cumulative_sum(values, dtype=float, include_initial=True)
-    return before[rows.stops] - before[rows.starts]  # type: ignore[no-any-return]
+    before = running_sums(values)
+    return before[rows.stops] - before[rows.starts]
 
 
 def _add_odd_rows(page: Page, links: Links, rows: _Rows) -> _Rows:

@@ -12,12 +12,12 @@ from zlib import crc32
 
 import numpy as np
 
+from mainblock.models.features.pages import MOSTLY
 from mainblock.models.features.structure import TAG_NAMES, Structure
 from mainblock.models.page.tree import Bools, Floats, Ints
 
 LINE_LETTERS = 200  # lines that start with so many letters alike are the same line
 _OPENING = itemgetter(slice(9))  # bytes: a word or two, or three Han characters
-_MOSTLY_LINKED = 0.5
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _DIGITS = re.compile(r"\d+")
 _WORDS = re.compile(r"[^\d/?&=.]+(?:\d+[^\d/?&=.]+)*")
@@ -84,7 +84,7 @@ def line_keys(texts: list[str], link_share: Floats) -> tuple[Ints, Ints]:
     """
     lines = [text[:LINE_LETTERS].encode(errors="replace") for text in texts]
     openings = map(bytes.translate, map(_OPENING, lines), repeat(_ZEROED))
-    seeds = (link_share > _MOSTLY_LINKED).tolist()
+    seeds = (link_share > MOSTLY).tolist()
     line, opening = (np.fromiter(map(crc32, parts, seeds, strict=True), np.intp) for parts in (lines, openings))
     return line, opening
 
